@@ -1,0 +1,1 @@
+"""Pair counts, weighted pair sums and nearest neighbours."""

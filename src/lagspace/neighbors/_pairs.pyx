@@ -1,0 +1,331 @@
+"""Exact counts of close pairs, 512 at a time.
+
+A column arrives as windows: the interval of ranks that is close to each rank.
+
+1. `arrange`: lay a column's windows and ranks out leaf by leaf.
+2. `count_leaves`: for a leaf and a column, prefix set p marks the leaf's p lowest points, so
+   the leaf's points in any window are the XOR of two prefix sets. AND those over a subset of
+   the columns and count the bits. Two leaves are skipped if they are apart in some column,
+   and a column is dropped if they are close throughout it.
+
+Every array has a leading batch axis, and one of length 1 serves the whole batch.
+"""
+
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uintptr_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
+
+from lagspace.runtime.simd cimport (
+    Bits, Tally, bits_and, bits_load, bits_store, bits_xor, tally_add, tally_total, tally_zero,
+)
+
+cdef enum:
+    LEAF = 512  # the bits in a set
+    CHUNK = 64  # points whose neighbour sets are held at once
+    RUN = 16  # entries of `below` written at once
+    ALIGNMENT = 64
+
+cdef enum Relation:
+    APART
+    PARTLY
+    THROUGHOUT
+
+cdef struct Reach:  # the windows of a leaf's lowest and highest points
+    int lowest_low, lowest_high, highest_low, highest_high
+
+cdef struct Arranged:
+    int* low  # each point's window, by position
+    int* high
+    int* rank  # each leaf's ranks, ascending,
+    int* member  # and which of its points has each
+    Reach* reach
+
+cdef struct Column:
+    const int* storage
+    Py_ssize_t batch_stride
+    Arranged arranged
+    bint in_every_subset
+    # Of the target leaf:
+    int first_rank, last_rank
+    uint16_t* below  # below[r]: how many of its points rank under first_rank + r
+    Bits* prefix
+    # Of the query leaf against the target:
+    Relation relation
+    bint wants_sets, wants_size
+    Bits* sets
+    int64_t size
+
+cdef struct Subset:
+    const int* members
+    int n_members
+    int n_open  # the columns that two leaves' boxes don't settle; -1 if they are apart
+    int* open
+
+cdef struct Job:
+    Column* columns
+    Subset* subsets
+    int n_columns, n_subsets
+    const int* starts
+
+# A 64-byte load from ONE_BIT[bit] finds that bit alone, in whichever byte the offset picks.
+cdef uint8_t ONE_BIT[8][128]
+cdef int _bit
+for _bit in range(8):
+    ONE_BIT[_bit][64] = 1 << _bit
+
+
+def arranged_size(Py_ssize_t points, Py_ssize_t leaves):
+    return 4 * (points + leaves)
+
+
+cdef inline Arranged view(const int* storage, Py_ssize_t points) noexcept nogil:
+    cdef int* start = <int*>storage
+    cdef Arranged column
+    column.low, column.high = start, start + points
+    column.rank, column.member = start + 2 * points, start + 3 * points
+    column.reach = <Reach*>(start + 4 * points)
+    return column
+
+
+def arrange(const int[:, ::1] order, const int[:, :, ::1] windows, Py_ssize_t lag,
+            const int[::1] slots, const int[::1] starts, int[:, ::1] storage):
+    """slots[t] is 512 * leaf + place for a row at time t, and -1 at other times."""
+    cdef Py_ssize_t b, r, t, leaf, first, last, n = order.shape[1], leaves = starts.shape[0] - 1
+    cdef int slot, place, filled
+    cdef Arranged column
+    cdef const int* times
+    cdef const int* low
+    cdef const int* high
+    cdef int* cursor = <int*>allocate(leaves * sizeof(int))
+    with nogil:
+        for b in range(storage.shape[0]):
+            column = view(&storage[b, 0], starts[leaves])
+            times, low, high = &order[b % order.shape[0], 0], &windows[b, 0, 0], &windows[b, 1, 0]
+            memcpy(cursor, &starts[0], leaves * sizeof(int))
+            for r in range(n):
+                t = times[r] + lag
+                if t >= n or slots[t] < 0:
+                    continue
+                slot = slots[t]
+                leaf, place = <unsigned int>slot // LEAF, <unsigned int>slot % LEAF
+                filled = cursor[leaf]
+                cursor[leaf] = filled + 1
+                column.rank[filled], column.member[filled] = <int>r, place
+                place += starts[leaf]
+                column.low[place], column.high[place] = low[r], high[r]
+            for leaf in range(leaves):
+                first, last = column.rank[starts[leaf]], column.rank[starts[leaf + 1] - 1]
+                column.reach[leaf] = Reach(low[first], high[first], low[last], high[last])
+    free(cursor)
+
+
+def count_leaves(list arranged, const int[::1] subsets, const int[::1] starts, Py_ssize_t ranks,
+                 int first_leaf, int stop_leaf, int64_t[:, ::1] counts):
+    """Add to counts[b, s] twice the pairs, close in subset s, whose later leaf is in the range.
+
+    `subsets` lists each subset as its length and then its columns; ranks are below `ranks`.
+    """
+    cdef Job job = Job(NULL, NULL, len(arranged), counts.shape[1], &starts[0])
+    cdef const int[:, ::1] storage
+    cdef Py_ssize_t b, c, points = starts[starts.shape[0] - 1]
+    cdef Py_ssize_t below_size = ranks + 2 * RUN
+    cdef int target
+    cdef Column* column
+    cdef void* memory = allocate(
+        ALIGNMENT + job.n_subsets * sizeof(Subset) + subsets.shape[0] * sizeof(int)
+        + job.n_columns * ((LEAF + 1 + CHUNK) * sizeof(Bits) + sizeof(Column) + 2 * below_size))
+    cdef Bits* bits = <Bits*>((<uintptr_t>memory // ALIGNMENT + 1) * ALIGNMENT)
+    job.columns = <Column*>(bits + job.n_columns * (LEAF + 1 + CHUNK))
+    job.subsets = <Subset*>(job.columns + job.n_columns)
+    cdef int* open_columns = <int*>(job.subsets + job.n_subsets)
+    try:
+        for c in range(job.n_columns):
+            storage, column = arranged[c], &job.columns[c]
+            column.storage = &storage[0, 0]
+            column.batch_stride = storage.shape[1] if storage.shape[0] > 1 else 0
+            column.prefix = bits + c * (LEAF + 1 + CHUNK)
+            column.sets = column.prefix + LEAF + 1
+            column.below = <uint16_t*>(open_columns + subsets.shape[0]) + c * below_size
+        with nogil:
+            read_subsets(&job, &subsets[0], open_columns)
+            for target in range(first_leaf, stop_leaf):
+                for b in range(counts.shape[0]):
+                    for c in range(job.n_columns):
+                        column = &job.columns[c]
+                        if b == 0 or column.batch_stride:
+                            column.arranged = view(column.storage + b * column.batch_stride, points)
+                            index_leaf(column, starts[target], starts[target + 1] - starts[target])
+                    count_target(&job, target, &counts[b, 0])
+    finally:
+        free(memory)
+
+
+cdef void* allocate(size_t size) except NULL:
+    cdef void* memory = malloc(size)
+    if memory == NULL:
+        raise MemoryError
+    return memory
+
+
+cdef void read_subsets(Job* job, const int* listed, int* open_columns) noexcept nogil:
+    cdef int c, s, k, uses
+    for s in range(job.n_subsets):
+        job.subsets[s] = Subset(listed + 1, listed[0], 0, open_columns)
+        open_columns += listed[0]
+        listed += listed[0] + 1
+    for c in range(job.n_columns):
+        uses = 0
+        for s in range(job.n_subsets):
+            for k in range(job.subsets[s].n_members):
+                uses += job.subsets[s].members[k] == c
+        job.columns[c].in_every_subset = uses == job.n_subsets
+
+
+cdef void index_leaf(Column* column, int start, int size) noexcept nogil:
+    """Make a leaf the target: build its prefix sets, and the way from a rank to one of them."""
+    cdef const int* rank = column.arranged.rank + start
+    cdef const int* member = column.arranged.member + start
+    cdef Bits* prefix = column.prefix
+    cdef uint16_t* below = column.below
+    cdef Py_ssize_t p, k, end, r = 0, first = rank[0]
+    column.first_rank, column.last_rank = rank[0], rank[size - 1]
+    cdef Bits lowest = bits_load(ONE_BIT[0])
+    for p in range(size):
+        bits_store(prefix + p, lowest)
+        lowest = bits_xor(lowest, bits_load(ONE_BIT[member[p] & 7] + 64 - (member[p] >> 3)))
+        end = rank[p] - first + 1
+        while r < end:  # a whole run at a time; the next point overwrites the excess
+            for k in range(RUN):
+                below[r + k] = <uint16_t>p
+            r += RUN
+        r = end
+    bits_store(prefix + size, lowest)
+    below[r] = <uint16_t>size
+
+
+cdef void count_target(Job* job, int target, int64_t* counts) noexcept nogil:
+    """Count the target leaf against each earlier leaf, and against itself."""
+    cdef int query, s, size = job.starts[target + 1] - job.starts[target]
+    for query in range(target):
+        if relate(job, query):
+            count_query(job, query, size, 2, counts)
+    relate(job, target)
+    count_query(job, target, size, 1, counts)
+    for s in range(job.n_subsets):
+        counts[s] -= size  # each point found itself
+
+
+cdef inline Relation relation(const Column* column, int query) noexcept nogil:
+    cdef const Reach* reach = &column.arranged.reach[query]
+    if reach.highest_high <= column.first_rank or reach.lowest_low > column.last_rank:
+        return APART
+    if reach.highest_low <= column.first_rank and reach.lowest_high > column.last_rank:
+        return THROUGHOUT
+    return PARTLY
+
+
+cdef inline bint relate(Job* job, int query) noexcept nogil:
+    """Settle what the two leaves' boxes can. False if no subset can have a close pair."""
+    cdef int c, s, k
+    cdef bint any_close = False
+    cdef Column* column
+    cdef Subset* subset
+    for c in range(job.n_columns):
+        column = &job.columns[c]
+        column.relation = relation(column, query)
+        if column.relation == APART and column.in_every_subset:
+            return False
+        column.wants_sets = column.wants_size = False
+    for s in range(job.n_subsets):
+        subset = &job.subsets[s]
+        subset.n_open = 0
+        for k in range(subset.n_members):
+            c = subset.members[k]
+            if job.columns[c].relation == APART:
+                subset.n_open = -1
+                break
+            subset.open[subset.n_open] = c
+            subset.n_open += job.columns[c].relation == PARTLY
+        any_close |= subset.n_open >= 0
+        for k in range(subset.n_open):
+            job.columns[subset.open[k]].wants_size = True
+            job.columns[subset.open[k]].wants_sets |= subset.n_open > 1
+    return any_close
+
+
+cdef inline int select_points(const Job* job, int query, int* points) noexcept nogil:
+    """List the query leaf's points that reach the target's box in the columns always needed."""
+    cdef int reaches[LEAF]
+    cdef int c, i, first, last, found = 0
+    cdef int start = job.starts[query], size = job.starts[query + 1] - start
+    cdef const int* low
+    cdef const int* high
+    for i in range(size):
+        reaches[i] = 1
+    for c in range(job.n_columns):
+        if job.columns[c].in_every_subset and job.columns[c].relation == PARTLY:
+            low, high = job.columns[c].arranged.low + start, job.columns[c].arranged.high + start
+            first, last = job.columns[c].first_rank, job.columns[c].last_rank
+            for i in range(size):
+                reaches[i] &= (high[i] > first) & (low[i] <= last)
+    for i in range(size):
+        points[found] = start + i
+        found += reaches[i]
+    return found
+
+
+cdef void count_query(Job* job, int query, int target_size, int weight,
+                      int64_t* counts) noexcept nogil:
+    cdef int points[LEAF + 1]
+    cdef int c, s, size, done = 0, found = select_points(job, query, points)
+    cdef Subset* subset
+    while done < found:
+        size = min(<int>CHUNK, found - done)
+        for c in range(job.n_columns):
+            if job.columns[c].wants_size:
+                find_neighbors(&job.columns[c], points + done, size)
+        for s in range(job.n_subsets):
+            subset = &job.subsets[s]
+            if subset.n_open == 0:
+                counts[s] += weight * size * target_size
+            elif subset.n_open == 1:
+                counts[s] += weight * job.columns[subset.open[0]].size
+            elif subset.n_open > 1:
+                counts[s] += weight * count_common(job.columns, subset, size)
+        done += size
+
+
+cdef inline void find_neighbors(Column* column, const int* points, int size) noexcept nogil:
+    """Each point's neighbours in the target leaf: their total number and, if wanted, the sets."""
+    cdef const int* low = column.arranged.low
+    cdef const int* high = column.arranged.high
+    cdef const uint16_t* below = column.below
+    cdef const Bits* prefix = column.prefix
+    cdef Bits* sets = column.sets
+    cdef bint wants_sets = column.wants_sets
+    cdef int first = column.first_rank, span = column.last_rank + 1 - first
+    cdef Py_ssize_t i, start, stop, total = 0
+    for i in range(size):
+        start = below[min(max(low[points[i]] - first, 0), span)]
+        stop = below[min(max(high[points[i]] - first, 0), span)]
+        total += stop - start
+        if wants_sets:
+            bits_store(sets + i, bits_xor(bits_load(prefix + start), bits_load(prefix + stop)))
+    column.size = total
+
+
+cdef inline int64_t count_common(const Column* columns, const Subset* subset,
+                                 int size) noexcept nogil:
+    """The neighbours that each point has in all of a subset's open columns, summed."""
+    cdef Bits partial[CHUNK]
+    cdef const Bits* left = columns[subset.open[0]].sets
+    cdef const Bits* right = columns[subset.open[1]].sets
+    cdef Tally tally = tally_zero()
+    cdef Py_ssize_t i, k
+    for k in range(2, subset.n_open):
+        for i in range(size):
+            bits_store(partial + i, bits_and(bits_load(left + i), bits_load(right + i)))
+        left, right = partial, columns[subset.open[k]].sets
+    for i in range(size):
+        tally = tally_add(tally, bits_and(bits_load(left + i), bits_load(right + i)))
+    return tally_total(tally)

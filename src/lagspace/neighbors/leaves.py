@@ -1,0 +1,85 @@
+"""Rows cut into leaves. Any cut gives the same counts; a tight one lets most pairs be skipped."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lagspace.neighbors._columns import route
+from lagspace.neighbors.columns import Column
+from lagspace.runtime.instructions import fastest
+from lagspace.runtime.types import Floats, Integers, Ranks
+from lagspace.series.splits import evenly
+
+LEAF = 512
+#: The tree is grown on a sample, since growing it on every row costs more than counting.
+#: A cell holds at most this many of the sample, and so about CELL_ROWS of the rows.
+CELL_SAMPLE = 28
+CELL_ROWS = 440
+
+
+class Leaves(NamedTuple):
+    #: For each time, LEAF * leaf + its row's place in that leaf, or -1 where there is no row.
+    slots: Ranks
+    #: The number of rows before each leaf, and then in all.
+    starts: Ranks
+
+
+def leaves_in_order(rows: Integers, length: int) -> Leaves:
+    """Full leaves of consecutive rows."""
+    starts = np.array([*range(0, len(rows), LEAF), len(rows)], np.intc)
+    return Leaves(_by_time(np.arange(len(rows), dtype=np.intc), rows, length), starts)
+
+
+def leaves_in_space(rows: Integers, length: int, columns: Sequence[Column]) -> Leaves:
+    """The cells of a k-d tree on the first table of the batch."""
+    if len(rows) <= LEAF:
+        return leaves_in_order(rows, length)
+    # Measured in radii, the tree splits first where most pairs can be ruled out.
+    points = np.empty((len(columns), len(rows)))
+    with np.errstate(over="ignore"):
+        for point, column in zip(points, columns, strict=True):
+            values = column.values[0, : length - column.lag]
+            if len(values) > len(rows):
+                values = values[rows - column.lag]
+            np.multiply(values, 1 / max(column.radius[0], 1e-100), out=point)
+    points.clip(-1e150, 1e150, out=points)
+    cell, place, sizes = _cells(points)
+
+    # A cell can overflow a leaf, by chance or because identical points are never split.
+    leaves = -(-sizes // LEAF)
+    first_leaf = leaves.cumsum(dtype=np.intc) - leaves
+    before = np.repeat(sizes.cumsum() - sizes - LEAF * first_leaf, leaves)
+    starts = np.append(before + LEAF * np.arange(len(before)), len(rows)).astype(np.intc)
+    return Leaves(_by_time((LEAF * first_leaf).take(cell) + place, rows, length), starts)
+
+
+def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:
+    """Each point's cell and place in it, and the size of each cell."""
+    from scipy.spatial import cKDTree
+
+    n = points.shape[1]
+    sample = points.T[evenly(n, n * CELL_SAMPLE // CELL_ROWS)]
+    tree = cKDTree(sample, CELL_SAMPLE, compact_nodes=False)
+    nodes, column, split, lesser = [tree.tree], [], [], []
+    for number, node in enumerate(nodes):
+        column.append(max(node.split_dim, 0))
+        if node.lesser is None or node.greater is None:
+            split.append(np.inf)
+            lesser.append(number)
+        else:
+            split.append(node.split)
+            lesser.append(len(nodes))
+            nodes += [node.lesser, node.greater]
+    cell, place, sizes = np.zeros(n, np.intc), np.empty(n, np.intc), np.zeros(len(nodes), np.intc)
+    splits = np.array(column, np.intc), np.array(split), np.array(lesser, np.intc)
+    fastest(route)(points, *splits, nodes[-1].level, cell, place, sizes)
+    return cell, place, sizes
+
+
+def _by_time(slots: Ranks, rows: Integers, length: int) -> Ranks:
+    if len(rows) == length:
+        return slots
+    spread = np.full(length, -1, np.intc)
+    spread[rows] = slots
+    return spread

@@ -1,0 +1,130 @@
+"""The one counter: pairs of rows that are close in each of several subsets of columns."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lagspace.neighbors._pairs import arrange, arranged_size, count_leaves
+from lagspace.neighbors.columns import Column, Variable
+from lagspace.neighbors.leaves import Leaves, leaves_in_order, leaves_in_space
+from lagspace.runtime.arguments import MAX_LAGS, whole
+from lagspace.runtime.instructions import fastest
+from lagspace.runtime.types import Counts, Floats, Integers, Ranks, Workers
+from lagspace.runtime.workers import run, spans
+from lagspace.series.values import as_columns, one_each
+
+#: Past this many rows, a tree for each subset saves more than a shared pass does.
+SHARED_PASS_ROWS = 2**15
+#: Visits of a point to a leaf's column that make a task of some tens of milliseconds.
+TASK_VISITS = 2**24
+
+
+def count_pairs(
+    points: ArrayLike, radius: ArrayLike, *, theiler: int = 0, workers: Workers = 1
+) -> int:
+    """Count the pairs of points that are close in every column.
+
+    Close means ``abs(a - b) <= radius`` in float64. Pairs are unordered, and a point is never
+    paired with itself. The count is exact, and memory is linear in the number of points.
+
+    Parameters
+    ----------
+    points : array_like, shape (n,) or (n, m)
+        One point a row. Rows with a NaN or a masked value are left out.
+    radius : float or sequence of float
+        One radius, or one for each column.
+    theiler : int
+        Count only pairs more than this many rows apart.
+    workers : int or map-like callable
+        The number of threads, or -1 for all cores.
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> ls.count_pairs([1, 2, 3, 4, 5, 6, 7, 8], 2)
+    13
+    >>> ls.count_pairs([[0, 0], [1, 5], [1, 50]], [1, 10])
+    1
+    """
+    values, rows = as_columns(points, "points")
+    whole("the number of columns in points", len(values), most=MAX_LAGS)
+    radii = one_each(radius, len(values), "radius")
+    theiler = whole("theiler", theiler, least=0)
+    if len(rows) < 2:
+        return 0
+    columns = Variable(values).within(radii).split()
+    counts = count_close(columns, [range(len(columns))], rows, theiler=theiler, workers=workers)
+    return int(counts[0, 0])
+
+
+def count_close(
+    columns: Sequence[Column],
+    subsets: Sequence[Sequence[int]],
+    rows: Integers,
+    *,
+    theiler: int = 0,
+    clock: Floats | None = None,
+    workers: Workers = 1,
+) -> Counts:
+    """Counts, (batch, subset), of the pairs of `rows` close in all of a subset's columns.
+
+    `rows` are ascending times, none less than a column's lag. A subset names each column at
+    most once, and an empty one counts every pair. Pairs within `theiler` of each other on the
+    `clock` (by default, in time) are left out.
+    """
+    length = columns[0].values.shape[1]
+    if len(rows) > SHARED_PASS_ROWS and len(subsets) > 1:
+        count = partial(_count_alone, columns, rows, workers)
+        counts = np.hstack(np.broadcast_arrays(*run(count, subsets, label="Counting pairs")))
+    elif len(subsets) == 1 or set.intersection(*(set(s) for s in subsets if s)):
+        counts = _count(columns, subsets, leaves_in_space(rows, length, columns), workers)
+    else:  # with no column in common no leaf can be skipped, so full leaves are best
+        counts = _count(columns, subsets, leaves_in_order(rows, length), workers)
+    if theiler:
+        # Time is one more column: take away the pairs that are close in it too.
+        times = np.arange(length, dtype=float) if clock is None else clock
+        timed = [*columns, Variable(times).within(theiler)]
+        too_soon = [[*subset, len(columns)] for subset in subsets]
+        counts = counts - _count(timed, too_soon, leaves_in_order(rows, length), workers)
+    return counts
+
+
+def _count_alone(
+    columns: Sequence[Column], rows: Integers, workers: Workers, subset: Sequence[int]
+) -> Counts:
+    if not subset:
+        return np.array([[len(rows) * (len(rows) - 1) // 2]])
+    return count_close([columns[k] for k in subset], [range(len(subset))], rows, workers=workers)
+
+
+def _count(
+    columns: Sequence[Column], subsets: Sequence[Sequence[int]], leaves: Leaves, workers: Workers
+) -> Counts:
+    slots, starts = leaves
+    points, n_leaves = int(starts[-1]), len(starts) - 1
+    arranged = []
+    for column in columns:
+        storage = np.empty((len(column.windows), arranged_size(points, n_leaves)), np.intc)
+        fastest(arrange)(column.order, column.windows, column.lag, slots, starts, storage)
+        arranged.append(storage)
+    listed = np.array([k for subset in subsets for k in (len(subset), *subset)], np.intc)
+    shape = max(map(len, arranged)), len(subsets)
+    count = partial(_count_span, arranged, listed, starts, len(slots), shape)
+    tasks = spans(n_leaves, TASK_VISITS // (points * shape[0] * (len(columns) + len(subsets))))
+    first, *others = run(count, tasks, workers, "Counting pairs")
+    return sum(others, first) // 2
+
+
+def _count_span(
+    arranged: list[Ranks],
+    subsets: Ranks,
+    starts: Ranks,
+    ranks: int,
+    shape: tuple[int, int],
+    span: slice,
+) -> Counts:
+    counts = np.zeros(shape, np.int64)
+    fastest(count_leaves)(arranged, subsets, starts, ranks, span.start, span.stop, counts)
+    return counts

@@ -1,0 +1,1 @@
+"""What every result shares: its text, table, JSON and axes."""

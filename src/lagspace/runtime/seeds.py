@@ -1,0 +1,12 @@
+"""Random streams that don't depend on who runs them."""
+
+import numpy as np
+
+from lagspace.runtime.types import Seed
+
+
+def streams(rng: Seed, count: int) -> list[np.random.SeedSequence]:
+    """One seed for each of `count` tasks. Seeds, not generators, so a retried task repeats."""
+    # Generator.spawn would fail on a generator that wraps a RandomState.
+    entropy = np.random.default_rng(rng).integers(2**32, size=4)
+    return np.random.SeedSequence(entropy.tolist()).spawn(count)

@@ -1,0 +1,1 @@
+"""Checked input, the lag table and splits in time."""

@@ -1,0 +1,87 @@
+"""The regular grid behind a pandas index: which dates are missing, and which come next."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lagspace.runtime.types import Integers
+
+
+class Grid(NamedTuple):
+    #: Steps from each stamp to the next: 1, or more across missing dates.
+    steps: Integers
+    #: What pandas adds to a stamp to get the next.
+    offset: Any
+
+
+def places(index: pd.Index | None, length: int) -> Integers:
+    """Where each sample falls once missing dates are given their places."""
+    dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
+    if index is None or not dated or length < 3:
+        return np.arange(length)
+    if not (index.is_monotonic_increasing and index.is_unique):
+        raise ValueError(
+            "The dates must increase, with none repeated or blank. Use x.sort_index(), pass "
+            "separate trials as a list, or pass x.to_numpy() to ignore the dates."
+        )
+    grid = _grid(index)
+    if grid is None:
+        return np.arange(length)
+    # A long pause breaks the lags just as well when it is shortened, and memory stays linear.
+    longest = max(2, 10 * length // max(1, int(np.count_nonzero(grid.steps > 1))))
+    return np.concatenate([[0], grid.steps.clip(max=longest).cumsum()])
+
+
+def following(index: pd.Index | None, count: int) -> pd.Index | None:
+    """The `count` labels after `index`, or None if it has no regular step."""
+    if index is None or len(index) < 2:
+        return None
+    ahead = np.arange(1, count + 1)
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        grid = _grid(index)
+        offset = index.freq or (grid.offset if grid else None)
+        if offset is None:
+            return None
+        return pd.Index([index[-1] + offset * k for k in ahead.tolist()], name=index.name)
+    if index.dtype.kind not in "iufm":
+        return None
+    steps = np.diff(index.to_numpy())
+    step = steps.mean() if index.dtype.kind == "f" else steps[0]
+    if not step or not np.allclose(steps / step, 1, atol=0.05):
+        return None
+    return pd.Index(index[-1] + step * ahead, name=index.name)
+
+
+def _grid(index: pd.DatetimeIndex | pd.PeriodIndex) -> Grid | None:
+    stamps = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
+    wall = stamps.tz_localize(None).to_numpy()
+    shortest = np.diff(wall).min()
+    if shortest >= np.timedelta64(28, "D"):
+        months = _regular(wall.astype("datetime64[M]").astype(np.int64))
+        if months and (stamps.is_month_end.all() or np.ptp(stamps.day) <= 3):
+            end = stamps.is_month_end.all()
+            offset = pd.offsets.MonthEnd(months.offset) if end else pd.DateOffset(months=1)
+            return Grid(months.steps, offset if end else offset * months.offset)
+    if shortest >= np.timedelta64(1, "D"):
+        days = wall.astype("datetime64[D]")
+        if shortest == np.timedelta64(1, "D") and np.is_busday(days).all() and len(days) > 5:
+            working = _regular(np.busday_count(days[0], days))
+            return working and Grid(working.steps, pd.offsets.BusinessDay(working.offset))
+        calendar = _regular(days.astype(np.int64))
+        return calendar and Grid(calendar.steps, pd.DateOffset(days=calendar.offset))
+    # Within a day the clock may change for summer, so count elapsed time.
+    ticks = _regular(stamps.values.astype(np.int64))
+    return ticks and Grid(ticks.steps, pd.Timedelta(ticks.offset, unit=stamps.unit))
+
+
+def _regular(ticks: Integers) -> Grid | None:
+    """The steps, if most ticks are one step apart and the rest are whole steps apart."""
+    gaps = np.diff(ticks)
+    step = int(np.quantile(gaps, 0.25, method="lower"))
+    if step <= 0:
+        return None
+    steps = np.rint(gaps / step).astype(np.intp)
+    # The slack allows for stamps that were rounded, as at 360 samples a second.
+    on_grid = (steps >= 1) & (np.abs(gaps - steps * step) <= 0.02 * step * steps)
+    return Grid(steps, step) if on_grid.all() and np.mean(steps == 1) >= 0.5 else None

@@ -1,0 +1,49 @@
+"""How widely values spread, and whether they spread at all."""
+
+import numpy as np
+
+from lagspace.runtime.types import Floats
+
+EPSILON = float(np.finfo(float).eps)
+#: The distance from the 10th to the 90th percentile of a standard normal.
+NORMAL_DECILE_RANGE = 2.5631
+#: Fourth powers of the values must stay within float64.
+LARGEST, SMALLEST = 1e70, 1e-70
+
+
+def is_constant(values: Floats) -> bool:
+    """Whether the values differ by round-off at most."""
+    low, high = values.min(), values.max()
+    return bool(high - low <= 8 * EPSILON * max(abs(low), abs(high)))
+
+
+def require_variation(values: Floats, name: str) -> None:
+    """Refuse values that give no scale to measure closeness by."""
+    if is_constant(values):
+        raise ValueError(
+            f"{name} is constant ({values.flat[0]:g} in every row used), so there is nothing "
+            "to measure. Check that it is the right column."
+        )
+    if not SMALLEST < np.ptp(values) < LARGEST:
+        raise ValueError(f"{name} spans {np.ptp(values):g}, which is too extreme; rescale it.")
+
+
+def is_exact(residuals: Floats, target: Floats) -> bool:
+    """Whether residuals vary only by the round-off of an exact fit."""
+    round_off = max(1e-10 * target.std(), 16 * EPSILON * np.abs(target).max())
+    return bool(residuals.std() <= round_off)
+
+
+def is_affine(values: Floats, other: Floats) -> bool:
+    """Whether `values` are a constant plus a multiple of `other`."""
+    if is_constant(values) or is_constant(other):
+        return is_constant(values)
+    return bool(abs(np.corrcoef(values, other)[0, 1]) > 1 - 1e-10)
+
+
+def robust_scale(ascending: Floats) -> Floats:
+    """The standard deviation of sorted values, capped where outliers would inflate it."""
+    tenth = ascending.shape[-1] // 10
+    cap = 1.25 * (ascending[..., -1 - tenth] - ascending[..., tenth]) / NORMAL_DECILE_RANGE
+    deviation = ascending.std(axis=-1)
+    return np.where(cap > 0, np.minimum(deviation, cap), deviation)
