@@ -1,0 +1,1 @@
+"""The nulls, the resampling loop, and significance."""

@@ -1,0 +1,1 @@
+"""Candidate models of a series."""

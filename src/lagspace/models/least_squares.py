@@ -1,0 +1,59 @@
+"""Linear least squares with an intercept, in the three shapes that the library needs."""
+
+import numpy as np
+
+from lagspace.runtime.types import Floats
+
+#: Directions this much weaker than the strongest are round-off.
+RANK_TOLERANCE = 1e-12
+
+
+def solve(design: Floats, target: Floats, weights: Floats | None = None) -> tuple[float, Floats]:
+    """The intercept and coefficients. Collinear columns share their weight."""
+    centre, level = np.average(design, 0, weights), np.average(target, 0, weights)
+    root = np.ones(len(target)) if weights is None else np.sqrt(weights)
+    columns, lengths = _unit_columns((design - centre) * root[:, np.newaxis])
+    coefficients = np.linalg.lstsq(columns, (target - level) * root, RANK_TOLERANCE)[0] / lengths
+    return float(level - centre @ coefficients), coefficients
+
+
+def basis(design: Floats) -> Floats:
+    """Orthonormal columns that span the intercept and the design."""
+    columns, _ = _unit_columns(np.column_stack([np.ones(len(design)), design - design.mean(0)]))
+    vectors, strengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return np.ascontiguousarray(vectors[:, strengths > RANK_TOLERANCE * strengths[0]])
+
+
+def leave_one_out(design: Floats, target: Floats) -> Floats:
+    """Each row's error under the fit to all the others, using the first 0, 1, 2, ... columns."""
+    span = np.linalg.qr(np.column_stack([np.ones(len(design)), design - design.mean(0)]))[0]
+    centred = target - target.mean()
+    residuals = centred[:, np.newaxis] - (span * (centred @ span)).cumsum(axis=1)
+    errors: Floats = residuals / np.maximum(1 - (span**2).cumsum(axis=1), 1e-12)
+    return errors
+
+
+def fit_each(designs: Floats, targets: Floats) -> Floats:
+    """The fitted values of a batch of regressions: (batch, row, term) and (batch, row)."""
+    level = targets.mean(axis=-1, keepdims=True)
+    columns = designs.swapaxes(-1, -2)
+    columns = columns - columns.mean(axis=-1, keepdims=True)
+    gram = columns @ columns.swapaxes(-1, -2)
+    diagonal = np.einsum("...ii->...i", gram)
+    diagonal += RANK_TOLERANCE * diagonal + np.finfo(float).tiny  # survive collinear terms
+    coefficients = np.linalg.solve(gram, columns @ (targets - level)[..., np.newaxis])
+    fitted: Floats = (coefficients.swapaxes(-1, -2) @ columns)[..., 0, :] + level
+    return fitted
+
+
+def nested_errors(design: Floats, target: Floats) -> Floats:
+    """The residual sum of squares using the first 0, 1, 2, ... columns."""
+    table = np.column_stack([design, target])
+    explained = np.linalg.qr(table - table.mean(axis=0), mode="r")[:, -1] ** 2
+    return np.cumsum(explained[::-1])[::-1]
+
+
+def _unit_columns(columns: Floats) -> tuple[Floats, Floats]:
+    lengths = np.linalg.norm(columns, axis=0)
+    lengths[lengths == 0] = 1
+    return columns / lengths, lengths

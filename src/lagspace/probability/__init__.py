@@ -1,0 +1,1 @@
+"""Conditional probabilities and the indicators made of them."""
