@@ -1,0 +1,90 @@
+"""The dependence verdict, Manuca & Savit's: is the residual anything but independent noise?
+
+ρ and ξ at each lag and radius, against replicates whose residuals are shuffled.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from lagspace.bootstrap.resample import resample
+from lagspace.bootstrap.surrogates import shuffled
+from lagspace.checking.family import Family, step_down
+from lagspace.checking.regression import Regression
+from lagspace.checking.settings import RADII, Settings
+from lagspace.neighbors.columns import Column, Variable
+from lagspace.probability.indicator import Condition, named
+from lagspace.probability.plan import Plan, indicator_values
+from lagspace.runtime.types import Floats
+from lagspace.series.scale import is_affine, robust_scale
+
+
+def xi_applies(regression: Regression) -> list[bool]:
+    """For each lag, whether ξ can be tested: not where the prediction is affine in it alone."""
+    fitted = regression.project(regression.centred)
+    possible = regression.has_slope and regression.volatility is None
+    return [possible and not is_affine(fitted, column) for column in regression.table.past.T]
+
+
+def judge_dependence(
+    regression: Regression, with_xi: Sequence[bool], settings: Settings
+) -> Family:
+    """The evidence against each lag."""
+    scorer = _Scorer(regression, with_xi, settings.theiler)
+    errors = regression.residuals
+    if regression.volatility is not None:
+        errors = errors / regression.volatility
+    replicates = resample(
+        partial(_replicate_scores, scorer, errors),
+        settings.n_resamples,
+        len(errors),
+        settings.generator,
+        settings.workers,
+    )
+    sizes = [len(RADII) * (1 + xi) for xi in with_xi]
+    return step_down(scorer(errors[np.newaxis]), replicates, sizes, settings.level)
+
+
+class _Scorer:
+    """ρ and ξ of the series that some errors make. Here "xk" means the k-th tested column."""
+
+    def __init__(
+        self, regression: Regression, with_xi: Sequence[bool], theiler: int
+    ) -> None:
+        self.regression, self.clock, self.theiler = regression, regression.table.clock, theiler
+        self.fitted = regression.project(regression.centred)
+        names = [f"{kind}{k}" for k, xi in enumerate(with_xi, 1) for kind in ("rho", "xi")[: 1 + xi]]
+        self.plan = Plan(named(name).events(1) for name in names)
+        self.lags = [_columns(variable) for variable in regression.lag_variables]
+
+    def __call__(self, errors: Floats) -> Floats:
+        if self.regression.volatility is not None:
+            values = {"r": errors}
+        else:
+            shift = self.regression.project(errors)
+            values = {"x": self.fitted + errors, "f": self.fitted + shift, "r": errors - shift}
+        used = {source for source, lag, _ in self.plan.conditions if not lag}
+        moving = {source: _columns(Variable(values[source])) for source in used}
+
+        def column(radius: int, condition: Condition) -> Column:
+            source, lag, _ = condition
+            return (self.lags[lag - 1] if lag else moving[source])[radius]
+
+        rows = np.arange(errors.shape[1])
+        counts = [
+            self.plan.count(partial(column, radius), rows, self.theiler, self.clock)
+            for radius in range(len(RADII))
+        ]
+        return indicator_values(np.stack(counts, axis=2)).reshape(len(errors), -1)
+
+
+def _columns(variable: Variable) -> list[Column]:
+    scale = robust_scale(variable.ascending)
+    return [variable.within(mu * scale) for mu in RADII]
+
+
+def _replicate_scores(
+    scorer: _Scorer, errors: Floats, generator: np.random.Generator, size: int
+) -> Floats:
+    return scorer(shuffled(errors, generator, size))

@@ -1,0 +1,54 @@
+"""Pictures of a check."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lagspace.checking.effects import bin_count, bin_means, bins
+from lagspace.results.axes import BLUE, GREY, ORANGE, labelled, legend, literal, scatter
+from lagspace.runtime.types import Lag
+from lagspace.series.lags import describe_lags, lag_label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from lagspace.checking.verdict import Check
+
+
+def evidence(check: "Check", ax: "Axes | None") -> "Axes":
+    """Both verdicts' evidence by lag, like a partial autocorrelation plot."""
+    ax = labelled(ax, f"Evidence against {check.name}", "lag", "Σ (standard deviations)")
+    places = np.arange(len(check.lags))
+    for name, verdict, color, shift in (
+        ("mean", check.mean, BLUE, -0.18),
+        ("dependence", check.dependence, ORANGE, 0.18),
+    ):
+        ax.bar(places + shift, [*verdict.evidence.values()], 0.36, color=color, label=name)
+        label = f"its {check.level:.0%} threshold" if name == "mean" else "its threshold"
+        ax.axhline(verdict.threshold, color=color, linestyle="--", linewidth=1, label=label)
+    ax.axhline(0, color="black", linewidth=0.8)
+    labels, step = [literal(lag_label(lag)) for lag in check.lags], 1 + len(places) // 20
+    ax.set_xticks(places[::step], labels[::step], rotation=90 * (max(map(len, labels)) > 3))
+    lines, bars = ax.get_lines(), ax.containers
+    return legend(ax, [bars[0], lines[0], bars[1], lines[1]])
+
+
+def residuals(check: "Check", lag: Lag | None, ax: "Axes | None") -> "Axes":
+    """The residual against one lag."""
+    if lag is None:
+        only_spread = check.dependence.lags and not check.mean.lags
+        verdict = check.dependence if only_spread else check.mean
+        lag = max(verdict.lags or check.lags, key=verdict.evidence.__getitem__)
+    if lag not in check.lags:
+        raise ValueError(f"lag {lag!r} was not tested; choose from {list(check.lags)}.")
+    column, errors = check.past[:, check.lags.index(lag)], check.residuals
+    name = describe_lags([lag])
+    ax = labelled(ax, f"Residuals of {check.name} against {name}", f"value at {name}", "residual")
+    scatter(ax, column, errors, color=GREY, label="residuals")
+    labels = bins(column, bin_count(len(column)))
+    centres, means = bin_means(column, labels), bin_means(errors, labels)
+    spreads = np.sqrt(bin_means((errors - means[labels]) ** 2, labels))
+    ax.axhline(0, color="black", linewidth=0.8)
+    ax.plot(centres, means, "o-", color=BLUE, markersize=4, label="local mean")
+    ax.fill_between(centres, means - spreads, means + spreads, color=BLUE, alpha=0.2, label="± 1 sd")
+    return legend(ax)
