@@ -1,0 +1,1 @@
+"""The classical correlation-integral tools."""

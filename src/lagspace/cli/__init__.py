@@ -1,0 +1,1 @@
+"""The command line: files and arguments in; text, JSON and reports out."""

@@ -1,0 +1,1 @@
+"""Neighbour forecasts and backtests."""

@@ -1,0 +1,1 @@
+"""Optimised reconstruction spaces, and models fitted by conditional probability."""

@@ -1,0 +1,144 @@
+"""Which lags matter: the subset that cross-validates best."""
+
+import math
+from collections.abc import Iterable, Sized
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from lagspace.models.kernel_ar import KernelAR
+from lagspace.runtime.arguments import MAX_HORIZON, whole
+from lagspace.runtime.types import Integers, Lag, Lags, SeriesLike, Workers
+from lagspace.runtime.workers import run
+from lagspace.selection.order import LEAST_ROWS, linear_errors, mean_errors
+from lagspace.selection.results import LagSelection
+from lagspace.selection.uncertainty import criterion
+from lagspace.series.lags import depth, parse_lags
+from lagspace.series.recording import LagTable, read
+from lagspace.series.scale import require_variation
+from lagspace.series.splits import evenly, row_cap
+from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation
+
+Subset = tuple[int, ...]
+
+MAX_ROWS = 2000
+#: Every pair is tried among this many of the most recent lags: two may matter only together.
+PAIRED_LAGS = 12
+MAX_CANDIDATES = 200
+
+
+def select_lags(
+    x: SeriesLike,
+    max_lag: Lags = 10,
+    *,
+    exog: Any = None,
+    horizon: int = 1,
+    kernel: str = "gaussian",
+    bandwidth: Bandwidth = None,
+    delay: int = 1,
+    theiler: int = 0,
+    max_rows: int | None = MAX_ROWS,
+    workers: Workers = 1,
+) -> LagSelection:
+    """Choose the subset of lags, of the series and of its drivers, that predicts best.
+
+    The search tries each lag and each pair of recent lags, then adds, drops or swaps one lag at
+    a time while that lowers the penalised cross-validation error.
+
+    Parameters
+    ----------
+    x : series
+    max_lag : int or sequence
+        How many lags of the series and of each driver to consider; or those lags themselves,
+        with 0 for a driver's present value.
+    exog : mapping, DataFrame or series, optional
+        Drivers.
+    horizon : int
+        Predict this many steps ahead. Lags count back from the target, so they start here.
+    kernel, bandwidth, delay, theiler, max_rows, workers
+        As for `select_order`.
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> ls.select_lags(ls.datasets.henon(500, noise=0.01, rng=0), 5).lags
+    [1, 2]
+    """
+    horizon = whole("horizon", horizon, most=MAX_HORIZON)
+    recording = read(x, exog)
+    if not isinstance(max_lag, Sized):
+        max_lag = [horizon - delay + depth(k) for k in parse_lags(max_lag, delay, name="max_lag")]
+    lags = parse_lags(max_lag, drivers=recording.drivers, name="max_lag")
+    whole("the number of lags to choose from", len(lags), most=MAX_CANDIDATES)
+    if any(isinstance(lag, int) and lag < horizon for lag in lags):
+        raise ValueError(f"At horizon={horizon}, lags of x below {horizon} are not yet known.")
+    # Errors less than a horizon apart share their shocks, so such rows are no fair neighbours.
+    theiler = max(whole("theiler", theiler, least=0), horizon - 1)
+    table = recording.table(lags, recording.rows(lags, least=2 * LEAST_ROWS))
+    require_variation(table.target, "x")
+    scored = evenly(len(table.rows), row_cap(max_rows))
+
+    search = _Search(CrossValidation(kernel, bandwidth, theiler), table, scored, horizon, workers)
+    recent = sorted(sorted(range(len(lags)), key=lambda k: depth(lags[k]))[:PAIRED_LAGS])
+    best = search.best_after([*combinations(range(len(lags)), 1), *combinations(recent, 2)])
+    while (better := search.best_after(_one_step_from(best, len(lags)))) != best:
+        best = better
+
+    def named(subset: Subset) -> tuple[Lag, ...]:
+        return tuple(lags[k] for k in subset)
+
+    cv, width = search.scores[best]
+    model = KernelAR(named(best), width if best else None, kernel=kernel, theiler=theiler)
+    return LagSelection(
+        lags=list(named(best)),
+        model=model.fit(recording),
+        cv=cv,
+        bandwidth=width,
+        baseline=search.scores[()][0],
+        linear=float(linear_errors(table.columns(best), scored)[-1]),
+        without={lags[k]: search.scores[tuple(j for j in best if j != k)][0] for k in best},
+        candidates=lags,
+        horizon=horizon,
+        rows=len(table.rows),
+        scored_rows=len(scored),
+        ranking={named(subset): search.scores[subset][0] for subset in search.ranked()},
+    )
+
+
+class _Search:
+    """The subsets scored so far."""
+
+    def __init__(
+        self, method: CrossValidation, table: LagTable, scored: Integers, horizon: int, workers: Workers
+    ) -> None:
+        self.score, self.workers = partial(_score, method, table, scored), workers
+        #: Each subset's CV and bandwidth.
+        self.scores: dict[Subset, tuple[float, float]] = {}
+        self.scores[()] = float(mean_errors(table, method.theiler)[scored].mean()), np.nan
+        # The order's penalty, raised because the best of many lags looks good by chance.
+        self.penalty = math.log(len(scored) * table.past.shape[1]) / len(scored) * horizon**0.5
+
+    def best_after(self, subsets: Iterable[Subset]) -> Subset:
+        new = [subset for subset in dict.fromkeys(subsets) if subset not in self.scores]
+        self.scores.update(zip(new, run(self.score, new, self.workers, "Trying lags"), strict=True))
+        return self.ranked()[0]
+
+    def ranked(self) -> list[Subset]:
+        subsets = list(self.scores)
+        cv, sizes = np.array([(self.scores[each][0], len(each)) for each in subsets]).T
+        return [subsets[k] for k in criterion(cv, sizes, self.penalty).argsort(kind="stable")]
+
+
+def _score(
+    method: CrossValidation, table: LagTable, scored: Integers, subset: Subset
+) -> tuple[float, float]:
+    scores = method.score(table.columns(subset), scored, nested=False)
+    return float(scores.left_out[-1].mean()), float(scores.bandwidths[-1])
+
+
+def _one_step_from(subset: Subset, count: int) -> list[Subset]:
+    smaller = [tuple(k for k in subset if k != dropped) for dropped in subset]
+    unused = [k for k in range(count) if k not in subset]
+    return smaller + [tuple(sorted((*base, k))) for base in (subset, *smaller) for k in unused]

@@ -1,0 +1,132 @@
+"""How many lags matter: Cheng & Tong's cross-validated order."""
+
+import math
+
+import numpy as np
+
+from lagspace.models import least_squares
+from lagspace.models.kernel_ar import MAX_ROWS, KernelAR
+from lagspace.runtime.arguments import MAX_LAGS, whole
+from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
+from lagspace.selection import uncertainty
+from lagspace.selection.results import OrderSelection
+from lagspace.series.lags import parse_lags
+from lagspace.series.recording import LagTable, read
+from lagspace.series.scale import require_variation
+from lagspace.series.splits import evenly, row_cap
+from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation
+
+LEAST_ROWS = 10
+#: The linear baseline is fitted on at most this many rows, besides those that are scored.
+LINEAR_ROWS = 50_000
+
+
+def select_order(
+    x: SeriesLike,
+    max_order: int = 10,
+    *,
+    kernel: str = "gaussian",
+    bandwidth: Bandwidth = None,
+    penalty: bool = True,
+    delay: int = 1,
+    theiler: int = 0,
+    max_rows: int | None = MAX_ROWS,
+    rng: Seed = None,
+    workers: Workers = 1,
+) -> OrderSelection:
+    """Choose how many lags predict best, by cross-validating a kernel regression.
+
+    CV(d) is the mean squared leave-one-out error of the Nadaraya-Watson estimate from lags 1 to
+    d. Every order is scored on the same rows.
+
+    Parameters
+    ----------
+    x : series
+    max_order : int
+    kernel : {"gaussian", "epanechnikov"}
+    bandwidth : float, sequence, "paper" or None
+        In standard deviations of the series: the Gaussian's sd, or Epanechnikov's reach. Each
+        order takes the best of a sequence. "paper" is n^(-1/(2d+1)). By default the best is
+        sought in steps of √2, as far as CV keeps falling, and then in half steps.
+    penalty : bool
+        Minimise log CV + d ln(n) / n. With False, minimise CV itself as the paper does, which
+        takes white noise for more than it is in most series.
+    delay : int
+        Order d uses lags delay, 2 delay, ..., d delay.
+    theiler : int
+        Leave out the rows within this many samples of the target, too.
+    max_rows : int or None
+        On a longer series, score this many evenly spread targets against all the rows.
+    rng, workers
+        See :doc:`/conventions`. The seed affects the uncertainty, never the order.
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> ls.select_order(ls.datasets.henon(500, noise=0.01, rng=0)).order
+    2
+    """
+    lags = parse_lags(whole("max_order", max_order, most=MAX_LAGS), delay)
+    method, recording = CrossValidation(kernel, bandwidth, theiler, workers), read(x)
+    table = recording.table(lags, recording.rows(lags, least=LEAST_ROWS + max_order))
+    require_variation(table.target, "x")
+    scored = evenly(len(table.rows), row_cap(max_rows))
+    scores = method.score(table, scored)
+    left_out = np.vstack([mean_errors(table, theiler)[scored], scores.left_out])
+    left_in = np.vstack([(table.target - table.target.mean())[scored] ** 2, scores.left_in])
+
+    cv, orders = left_out.mean(axis=1), np.arange(max_order + 1.0)
+    weight = math.log(len(scored)) / len(scored) if penalty else 0.0
+    order = int(uncertainty.criterion(cv, orders, weight).argmin())
+    blocks = uncertainty.block_means(left_out)
+    resampled = uncertainty.resampled_cv(blocks, rng)
+    criteria = uncertainty.criterion(resampled, orders, weight)
+    choices, as_good = criteria.argmin(axis=1), (criteria <= criteria[:, [order]]).mean(axis=0)
+    gains = blocks[max(order - 1, 0)] - blocks[order]
+    needed = uncertainty.rows_needed(gains, len(scored)) + max_order * delay if order else np.nan
+
+    bandwidths = [np.nan, *scores.bandwidths.tolist()]
+    model = KernelAR(lags[:order], bandwidths[order] if order else None, kernel=kernel, theiler=theiler)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        pacf = np.sqrt(np.fmax(0, 1 - cv[1:] / cv[:-1]))
+    return OrderSelection(
+        order=order,
+        plausible=np.flatnonzero(as_good >= uncertainty.PLAUSIBLE).tolist(),
+        plain_order=int(uncertainty.criterion(cv, orders, 0).argmin()),
+        at_limit=order == max_order,
+        model=model.fit(recording),
+        cv=_by_order(cv),
+        cv_error=_by_order(resampled.std(axis=0)),
+        rss=_by_order(left_in.mean(axis=1)),
+        bandwidth=dict(enumerate(bandwidths)),
+        pacf=dict(enumerate(pacf.tolist(), 1)),
+        linear=_by_order(linear_errors(table, scored)),
+        underfit=float(np.mean(choices < order)),
+        overfit=float(np.mean(choices > order)),
+        length_needed=float(np.ceil(needed)),
+        rows=len(table.rows),
+        scored_rows=len(scored),
+        cv_by_bandwidth=dict(enumerate(scores.tried, 1)),
+    )
+
+
+def mean_errors(table: LagTable, theiler: int) -> Floats:
+    """Order 0: each row's squared error under the mean of the rows outside its window."""
+    centred, clock = table.target - table.target.mean(), table.clock
+    totals = np.append(0, centred.cumsum())
+    first, stop = clock.searchsorted(clock - theiler), clock.searchsorted(clock + theiler, "right")
+    others = (totals[-1] - totals[stop] + totals[first]) / (len(clock) - stop + first)
+    errors: Floats = (centred - others) ** 2
+    return errors
+
+
+def linear_errors(table: LagTable, scored: Integers) -> Floats:
+    """The leave-one-out mean squared error, on the scored rows, of the AR of each order."""
+    used = np.union1d(scored, evenly(len(table.rows), LINEAR_ROWS))
+    errors = least_squares.leave_one_out(table.past[used], table.target[used])
+    mean_squares: Floats = (errors[used.searchsorted(scored)] ** 2).mean(axis=0)
+    return mean_squares
+
+
+def _by_order(values: Floats) -> dict[int, float]:
+    return dict(enumerate(values.tolist()))

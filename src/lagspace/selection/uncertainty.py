@@ -1,0 +1,44 @@
+"""How sure a choice of order is, from a block bootstrap of the rows' squared errors."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from lagspace.runtime.types import Floats, Seed
+
+REPLICATES = 1000
+MOST_BLOCKS = 500
+#: An order is plausible unless the chosen one beats it in all but this share of the replicates.
+PLAUSIBLE = 0.025
+#: The length needed is for telling two orders apart with this chance.
+CONFIDENCE = 0.95
+
+
+def criterion(cv: Floats, sizes: Floats, penalty: float) -> Floats:
+    """What a choice minimises: log CV, plus a penalty for each lag."""
+    # The floor makes exact predictions tie, so that the smallest such model wins.
+    return np.log(np.maximum(cv, 1e-24 * cv.max())) + penalty * sizes
+
+
+def block_means(errors: Floats) -> Floats:
+    """(order, row) as (order, block), in blocks long enough to be nearly independent."""
+    rows = errors.shape[1]
+    starts = np.linspace(0, rows, min(round(rows ** (2 / 3)), MOST_BLOCKS), endpoint=False)
+    return np.add.reduceat(errors, starts.astype(int), axis=1) * len(starts) / rows
+
+
+def resampled_cv(blocks: Floats, rng: Seed) -> Floats:
+    """CV, (replicate, order), with the same blocks drawn for every order."""
+    count = blocks.shape[1]
+    picks = np.random.default_rng(rng).integers(count, size=(REPLICATES, count))
+    picks += count * np.arange(REPLICATES)[:, np.newaxis]
+    uses = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+    return uses.astype(float) @ blocks.T / count
+
+
+def rows_needed(gains: Floats, rows: int) -> float:
+    """N = z² V / Δ², from the block means of the rows' gain in squared error."""
+    if gains.mean() <= 0:
+        return np.inf
+    long_run_variance = gains.var(ddof=1) * rows / len(gains)
+    return float(NormalDist().inv_cdf(CONFIDENCE) ** 2 * long_run_variance / gains.mean() ** 2)

@@ -1,0 +1,147 @@
+"""Leave-one-out errors of the kernel estimate, each order at its best bandwidth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from lagspace.runtime.arguments import one_of, positive, whole
+from lagspace.runtime.types import Booleans, Floats, Integers, Workers
+from lagspace.series.recording import LagTable
+from lagspace.series.values import as_floats
+from lagspace.smoothing.smoother import KERNELS, Smoother
+
+#: None to choose by cross-validation, "paper" for Cheng & Tong's rule, or the values to try.
+Bandwidth: TypeAlias = float | Sequence[float] | Floats | str | None
+
+#: The search starts on 12 rungs down from here. Epanechnikov's reach is √5 of its sd.
+FIRST_RUNG = {"gaussian": 2.0, "epanechnikov": 4 * 2**0.5}
+RUNGS = 12
+#: It is widened by so many rungs at a time, within these limits, while that gains this share.
+WIDER_RUNGS, NARROWEST, WIDEST, WORTHWHILE = 8, 1e-6, 30.0, 1e-5
+#: Steps of √2 leave CV a few percent above its minimum at worst.
+CONTENDING = 1.05
+MAX_BANDWIDTHS = 200
+
+
+class Scores(NamedTuple):
+    """For each order."""
+
+    bandwidths: Floats
+    #: (order, scored row): the squared error with the row left out, and with it left in.
+    left_out: Floats
+    left_in: Floats
+    #: CV at every bandwidth tried.
+    tried: list[dict[float, float]]
+
+
+def standardised(past: Floats, table: LagTable) -> Floats:
+    """Lags in standard deviations of the series that `table` was cut from."""
+    standard: Floats = (past - table.past[0]) / np.where(table.scales > 0, table.scales, 1)
+    return standard
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """How to score a lag table."""
+
+    kernel: str = "gaussian"
+    bandwidth: Bandwidth = None
+    theiler: int = 0
+    workers: Workers = 1
+
+    def __post_init__(self) -> None:
+        one_of("kernel", self.kernel, KERNELS)
+        whole("theiler", self.theiler, least=0)
+        if isinstance(self.bandwidth, str):
+            one_of("a bandwidth given by name", self.bandwidth, ["paper"])
+        elif self.bandwidth is not None:
+            values = as_floats(self.bandwidth, "bandwidth").ravel()
+            whole("the number of bandwidths", len(values), most=MAX_BANDWIDTHS)
+            for value in values:
+                positive("bandwidth", value)
+
+    def score(self, table: LagTable, scored: Integers, *, nested: bool = True) -> Scores:
+        """Score the first 1, 2, ... of the table's lags, or only all of them, on some rows."""
+        clock = table.clock
+        if np.maximum(clock - clock[0], clock[-1] - clock).min() <= self.theiler:
+            raise ValueError(
+                f"x is too short for theiler={self.theiler}: every row needs a neighbour outside "
+                f"that window, which takes at least {2 * self.theiler + 2} rows."
+            )
+        search = _Search(self, table, scored)
+        orders = np.arange(1, table.past.shape[1] + 1)
+        wanted = nested | (orders == orders[-1])
+        if self.bandwidth is None:
+            search.widen(wanted)
+            search.refine(wanted)
+        elif isinstance(self.bandwidth, str):
+            for order in orders[wanted]:
+                search.attempt(np.array([len(clock) ** (-1 / (2 * order + 1))]), orders == order)
+        else:
+            values = as_floats(self.bandwidth, "bandwidth").clip(1e-100, 1e100)
+            search.attempt(np.unique(values)[::-1], wanted)
+        return search.best
+
+
+class _Search:
+    """The best bandwidth so far for each order."""
+
+    def __init__(
+        self, method: CrossValidation, table: LagTable, scored: Integers
+    ) -> None:
+        points = standardised(table.past, table)
+        self.method, clock = method, table.clock
+        self.smoother = Smoother(points, table.target, clock, method.kernel, method.theiler)
+        self.points, self.times, self.targets = points[scored], clock[scored], table.target[scored]
+        shape = points.shape[1], len(scored)
+        blank = np.full(shape[0], np.nan), np.full(shape, np.inf), np.full(shape, np.inf)
+        self.best = Scores(*blank, [{} for _ in range(shape[0])])
+
+    def attempt(self, bandwidths: Floats, wanted: Booleans) -> None:
+        estimates, weights = self.smoother.estimate(
+            self.points, self.times, bandwidths, wanted, self.method.workers
+        )
+        errors = (estimates - self.targets[:, np.newaxis, np.newaxis]) ** 2
+        scores = errors.mean(axis=0)
+        for d in np.flatnonzero(wanted):
+            self.best.tried[d].update(zip(bandwidths.tolist(), scores[d].tolist(), strict=True))
+            k = scores[d].argmin()
+            if scores[d, k] < self.best.left_out[d].mean():
+                self.best.bandwidths[d] = bandwidths[k]
+                self.best.left_out[d] = errors[:, d, k]
+                # Put back, the row has weight 1 and no error.
+                self.best.left_in[d] = errors[:, d, k] * (1 - 1 / (1 + weights[:, d, k])) ** 2
+
+    def widen(self, wanted: Booleans) -> None:
+        """Try the first ladder, and go on past either end for the orders that are best there."""
+        first = _ladder(FIRST_RUNG[self.method.kernel], RUNGS)
+        self.attempt(first, wanted)
+        edge = first[-1]
+        while edge > NARROWEST and (open_ended := self._still_falling(wanted, edge)).any():
+            self.attempt(ladder := _ladder(edge / 2**0.5, WIDER_RUNGS), open_ended)
+            edge = ladder[-1]
+        edge = first[0]
+        while edge < WIDEST and (open_ended := self._still_falling(wanted, edge)).any():
+            edge *= 2 ** (WIDER_RUNGS / 2)
+            self.attempt(_ladder(edge, WIDER_RUNGS), open_ended)
+
+    def refine(self, wanted: Booleans) -> None:
+        """Try halfway to the next rungs, for the orders that could still come first."""
+        scores = self.best.left_out.mean(axis=1)
+        contenders = wanted & (scores <= CONTENDING * scores.min())
+        best = self.best.bandwidths[contenders]
+        rungs = 2 + round(2 * np.log2(best.max() / best.min()))
+        self.attempt(_ladder(best.max() * 2**0.25, rungs), contenders)
+
+    def _still_falling(self, wanted: Booleans, edge: float) -> Booleans:
+        falling = wanted & (self.best.bandwidths == edge)
+        for d in np.flatnonzero(falling):
+            lowest, second = sorted(self.best.tried[d].values())[:2]
+            falling[d] = lowest < (1 - WORTHWHILE) * second
+        return falling
+
+
+def _ladder(top: float, rungs: int) -> Floats:
+    return top * 2 ** (-np.arange(rungs) / 2)
