@@ -12,12 +12,15 @@ from lagspace.bootstrap.resample import resample
 from lagspace.bootstrap.surrogates import shuffled
 from lagspace.checking.family import Family, step_down
 from lagspace.checking.regression import Regression
-from lagspace.checking.settings import RADII, Settings
+from lagspace.checking.settings import Settings
 from lagspace.neighbors.columns import Column, Variable
 from lagspace.probability.indicator import Condition, named
 from lagspace.probability.plan import Plan, indicator_values
 from lagspace.runtime.types import Floats
 from lagspace.series.scale import is_affine, robust_scale
+
+#: In robust standard deviations. They apply to the residual too, so are smaller than the mean's.
+RADII = (0.3, 0.6, 1.2)
 
 
 def xi_applies(regression: Regression) -> list[bool]:

@@ -15,11 +15,13 @@ from lagspace.bootstrap.resample import resample
 from lagspace.bootstrap.surrogates import flipped
 from lagspace.checking.family import Family, step_down
 from lagspace.checking.regression import Regression
-from lagspace.checking.settings import RADII, Settings
+from lagspace.checking.settings import Settings
 from lagspace.neighbors.products import LANES, Neighborhoods
 from lagspace.runtime.types import Floats, Lag
 from lagspace.series.lags import depth
 
+#: Each lag is tested at these radii, in robust standard deviations.
+RADII = (0.4, 0.8, 1.6)
 #: Interactions are sought among this many of the most recent lags.
 INTERACTING_LAGS = 12
 #: Touching cells of this width reach as far, on average, as a radius of 0.9.

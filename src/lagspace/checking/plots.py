@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lagspace.checking.effects import bin_count, bin_means, bins
+from lagspace.series.bins import bin_count, bin_means, bins
 from lagspace.results.axes import BLUE, GREY, ORANGE, labelled, legend, literal, scatter
 from lagspace.runtime.types import Lag
 from lagspace.series.lags import describe_lags, lag_label

@@ -6,9 +6,6 @@ import numpy as np
 
 from lagspace.runtime.types import Workers
 
-#: Each lag is tested at these radii, in robust standard deviations.
-RADII = (0.4, 0.8, 1.6)
-
 
 @dataclass(frozen=True)
 class Settings:

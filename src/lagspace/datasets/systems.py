@@ -1,17 +1,19 @@
 """The papers' dynamical systems. Each starts at a random point and settles before it is read."""
 
-import math
-
 import numpy as np
 
 from lagspace.runtime.arguments import MAX_POINTS, positive, whole
 from lagspace.runtime.types import Floats, Seed
 
 SETTLING_STEPS = 500
+#: Noise can push a map off its attractor for good. So many steps are then drawn again.
+REWIND = 30
 
 
 def henon(n: int, *, a: float = 1.4, b: float = 0.3, noise: float = 0, rng: Seed = None) -> Floats:
     """The Hénon map, x = 1 - a x1² + b x2, plus uniform noise within ±`noise` at each step.
+
+    The rare stretch of noise that would throw the orbit to infinity is drawn again.
 
     Examples
     --------
@@ -97,14 +99,20 @@ def _steps(n: int) -> int:
 
 def _henon_family(n: int, a: float, b: float, c: float, noise: float, rng: Seed) -> Floats:
     generator = np.random.default_rng(rng)
-    x1, x2, x3 = generator.uniform(-0.01, 0.01, 3).tolist()
-    path = []
-    for shock in generator.uniform(-noise, noise, _steps(n)).tolist():
-        x1, x2, x3 = 1 - a * x1 * x1 + b * x2 + c * x3 * x3 * x3 + shock, x1, x2
-        path.append(x1)
-    if not math.isfinite(x1):
-        raise ValueError(
-            f"The map escaped to infinity with a={a}, b={b} and noise={noise}. At the usual "
-            "a and b, keep noise to 0.012 or less, or add it to the result instead."
-        )
-    return np.array(path[SETTLING_STEPS:])
+    path, length = generator.uniform(-0.01, 0.01, 3).tolist(), _steps(n) + REWIND
+    escapes_allowed = 20 + length // 50
+    while len(path) < length:
+        x3, x2, x1 = path[-3:]
+        for shock in generator.uniform(-noise, noise, min(length - len(path), 1000)).tolist():
+            x1, x2, x3 = 1 - a * x1 * x1 + b * x2 + c * x3 * x3 * x3 + shock, x1, x2
+            path.append(x1)
+            if not abs(x1) < 100:
+                del path[max(3, len(path) - REWIND) :]
+                escapes_allowed -= 1
+                break
+        if not escapes_allowed:
+            raise ValueError(
+                f"The map keeps escaping to infinity with a={a}, b={b} and noise={noise}. At the "
+                "usual a and b, keep noise below 0.02, or add it to the result instead."
+            )
+    return np.array(path[SETTLING_STEPS:-REWIND])

@@ -78,7 +78,7 @@ def count_close(
     if len(rows) > SHARED_PASS_ROWS and len(subsets) > 1:
         count = partial(_count_alone, columns, rows, workers)
         counts = np.hstack(np.broadcast_arrays(*run(count, subsets, label="Counting pairs")))
-    elif len(subsets) == 1 or set.intersection(*(set(s) for s in subsets if s)):
+    elif set(range(len(columns))).intersection(*filter(len, subsets)):
         counts = _count(columns, subsets, leaves_in_space(rows, length, columns), workers)
     else:  # with no column in common no leaf can be skipped, so full leaves are best
         counts = _count(columns, subsets, leaves_in_order(rows, length), workers)

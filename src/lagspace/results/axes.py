@@ -52,6 +52,22 @@ def scatter(ax: "Axes", x: Floats, y: Floats, **style: Any) -> None:
     ax.plot(x[shown], y[shown], ".", markersize=size, alpha=0.5, markeredgewidth=0, **style)
 
 
+def date_ticks(ax: "Axes", times: Any) -> "Axes":
+    """If `times` are dates, label the x axis briefly enough not to overlap."""
+    from matplotlib.dates import ConciseDateFormatter
+
+    if times.dtype.kind == "M":
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    return ax
+
+
+def shades(count: int) -> list[Any]:
+    """Colours for curves that have an order."""
+    from matplotlib import colormaps
+
+    return [colormaps["viridis"](0.85 * k / max(count - 1, 1)) for k in range(count)]
+
+
 def literal(text: str) -> str:
     """Text that matplotlib won't read as mathematics."""
     return text.replace("$", r"\$")

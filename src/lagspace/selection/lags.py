@@ -118,7 +118,7 @@ class _Search:
         self.scores: dict[Subset, tuple[float, float]] = {}
         self.scores[()] = float(mean_errors(table, method.theiler)[scored].mean()), np.nan
         # The order's penalty, raised because the best of many lags looks good by chance.
-        self.penalty = math.log(len(scored) * table.past.shape[1]) / len(scored) * horizon**0.5
+        self.penalty = math.log(len(scored) * table.past.shape[1] ** 2) / len(scored) * horizon**0.5
 
     def best_after(self, subsets: Iterable[Subset]) -> Subset:
         new = [subset for subset in dict.fromkeys(subsets) if subset not in self.scores]

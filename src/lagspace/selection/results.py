@@ -88,7 +88,7 @@ class OrderSelection(Result):
         )
         if math.isfinite(self.length_needed):
             lines.append(
-                f"Telling order {self.order} from {self.order - 1} takes about "
+                f"Telling order {self.order} from {self.order - 1} takes at least "
                 f"{self.length_needed:,.0f} points."
             )
         if self.plain_order != self.order:

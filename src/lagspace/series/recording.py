@@ -25,13 +25,15 @@ class LagTable(NamedTuple):
     past: Floats
     #: For each lag, the standard deviation of the whole series or driver that it comes from.
     scales: Floats
+    #: That of the series.
+    scale: float
     #: Each row's time, for a Theiler window.
     clock: Floats
 
     def take(self, which: Integers) -> "LagTable":
         """Some of the rows."""
         kept = self.rows[which], self.target[which], self.past[which]
-        return LagTable(*kept, self.scales, self.clock[which])
+        return LagTable(*kept, self.scales, self.scale, self.clock[which])
 
     def columns(self, which: Sequence[int]) -> "LagTable":
         """Some of the lags, by position."""
@@ -65,10 +67,18 @@ class Recording:
         return clock + 2.0 * MAX_POINTS * np.searchsorted(starts, clock, side="right")
 
     @cached_property
-    def _scales(self) -> dict[str | None, float]:
-        sources = {None: self.values} | {**self.drivers}
-        known = {name: values[~np.isnan(values)] for name, values in sources.items()}
-        return {name: float(v.std()) if len(v) else 0.0 for name, v in known.items()}
+    def present(self) -> Floats:
+        """The values without the gaps."""
+        return self.values[~np.isnan(self.values)]
+
+    @cached_property
+    def scale(self) -> float:
+        """The standard deviation of the whole series."""
+        return _deviation(self.present)
+
+    @cached_property
+    def _driver_scales(self) -> dict[str, float]:
+        return {name: _deviation(v[~np.isnan(v)]) for name, v in self.drivers.items()}
 
     def rows(
         self, lags: Sequence[Lag], *needed: Floats, least: int = 2, theiler: int = 0
@@ -120,8 +130,8 @@ class Recording:
     def table(self, lags: Sequence[Lag], rows: Integers) -> LagTable:
         """The lag table at `rows`."""
         past = self.past(lags, rows)
-        scales = [self._scales[lag[0] if isinstance(lag, tuple) else None] for lag in lags]
-        return LagTable(rows, self.values[rows], past, np.array(scales), self.clock[rows])
+        scales = [self._driver_scales[k[0]] if isinstance(k, tuple) else self.scale for k in lags]
+        return LagTable(rows, self.values[rows], past, np.array(scales), self.scale, self.clock[rows])
 
     def align(self, data: SeriesLike, name: str) -> Floats:
         """Values that accompany the series, on its time line. Pandas objects match by index."""
@@ -168,14 +178,17 @@ def read(x: SeriesLike, exog: Any = None, *, name: str = "x", vary: bool = True)
         spots.append(start + places(index, len(array)))
         start = spots[-1][-1] + 2 if len(array) else start
     recording = Recording(_joined(arrays, spots, name), spots, indexes, listed)
-    present = recording.values[~np.isnan(recording.values)]
-    if vary and len(present) > 1:
-        require_variation(present, name)
+    if vary and len(recording.present) > 1:
+        require_variation(recording.present, name)
     drivers = {
         key: _one_column(recording.align(driver, f"exog {key!r}"), f"exog {key!r}")
         for key, driver in _named(exog, listed).items()
     }
     return replace(recording, drivers=drivers) if drivers else recording
+
+
+def _deviation(values: Floats) -> float:
+    return float(values.std()) if len(values) else 0.0
 
 
 def _is_trials(x: SeriesLike) -> bool:

@@ -1,0 +1,136 @@
+"""The spacing of the lags, for a series sampled faster than it changes."""
+
+from dataclasses import field
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from lagspace.results.axes import BLUE, GREY, ORANGE, labelled, legend
+from lagspace.results.result import Result, result
+from lagspace.runtime.arguments import whole
+from lagspace.runtime.types import Floats, Integers, SeriesLike
+from lagspace.runtime.workers import run
+from lagspace.series.bins import bin_count, bins
+from lagspace.series.memory import autocorrelation, first_below
+from lagspace.series.recording import read
+from lagspace.series.splits import evenly, row_cap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_ROWS, MAX_DELAY = 50_000, 10_000
+
+
+@result
+class DelaySelection(Result):
+    """A delay, and the time scales that it comes from. All are in samples."""
+
+    delay: int
+    #: The first minimum of the mutual information; None if it falls at every lag tried.
+    information_minimum: int | None
+    #: When the autocorrelation first falls to 1/e; None if it doesn't by `max_delay`.
+    decorrelation_time: int | None
+    #: The autocorrelation's integral up to its first zero, or else to `max_delay`.
+    integral_time: float
+    rows: int
+    #: By lag. The information is in nats.
+    mutual_information: dict[int, float] = field(repr=False)
+    autocorrelation: dict[int, float] = field(repr=False)
+
+    @property
+    def conclusion(self) -> str:
+        """The finding, in one sentence."""
+        if self.information_minimum is None and self.decorrelation_time is None:
+            return f"The series is still correlated at a delay of {self.delay}, the longest tried."
+        return f"Use a delay of {self.delay}."
+
+    @property
+    def details(self) -> list[str]:
+        """The time scales."""
+        return [
+            f"First minimum of the mutual information: {self.information_minimum or 'none'}. "
+            f"Autocorrelation down to 1/e: {self.decorrelation_time or 'never'}. The delay is the "
+            f"smaller. Integral time scale: {self.integral_time:.3g}. {self.rows:,} rows."
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Both measures by lag."""
+        names = "mutual_information", "autocorrelation"
+        return pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("lag")
+
+    def _display(self) -> pd.DataFrame:
+        return pd.DataFrame()
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Both measures by lag, with the delay."""
+        ax = labelled(ax, "Memory by lag", "lag", "share of the value at lag 0", whole_x=True)
+        frame = self.to_frame()
+        for (name, values), color in zip(frame.items(), (BLUE, GREY), strict=True):
+            ax.plot(values / values.iloc[0], color=color, label=str(name).replace("_", " "))
+        ax.axvline(self.delay, color=ORANGE, label=f"delay {self.delay}")
+        return legend(ax)
+
+
+def select_delay(
+    x: SeriesLike, max_delay: int | None = None, *, max_rows: int | None = MAX_ROWS
+) -> DelaySelection:
+    """Choose the spacing of the lags.
+
+    The delay is the first minimum of the mutual information or the time at which the
+    autocorrelation falls to 1/e, whichever is smaller. The first alone is useless for a map.
+
+    Parameters
+    ----------
+    x : series
+    max_delay : int, optional
+        By default, a tenth of the length, up to 10,000.
+    max_rows : int or None
+        On a longer series, the mutual information uses this many evenly spread rows.
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> ls.select_delay(ls.datasets.henon(2000, rng=0)).delay
+    1
+    """
+    recording = read(x)
+    present = recording.rows([2], least=8)
+    if max_delay is None:
+        max_delay = int(np.clip(np.median(recording.history[present]) / 5, 2, MAX_DELAY))
+    correlation = autocorrelation(recording, whole("max_delay", max_delay, most=MAX_DELAY))
+    decorrelation = first_below(correlation)
+    integral = float(correlation[: first_below(correlation, 0)].sum() - 0.5)
+
+    # A minimum past the decorrelation time can't be chosen, so the search ends soon after it.
+    longest = min(max_delay, max(30, 2 * (decorrelation or max_delay)))
+    rows = recording.rows([longest], least=8)
+    rows = rows[evenly(len(rows), row_cap(max_rows))]
+    known = ~np.isnan(recording.values)
+    labels = np.zeros(len(known), np.intp)
+    labels[known] = bins(recording.values[known], bin_count(len(rows)))
+    now, count = labels[rows], int(labels.max()) + 1
+    information = np.array(
+        run(lambda lag: _information(now, labels[rows - lag], count), range(longest + 1))
+    )
+    rises = np.flatnonzero(np.diff(information[1:]) > 0)
+    minimum = int(rises[0]) + 1 if len(rises) else None
+    return DelaySelection(
+        min(minimum or max_delay, decorrelation or max_delay),
+        minimum,
+        decorrelation,
+        integral,
+        len(rows),
+        dict(enumerate(information.tolist())),
+        dict(enumerate(correlation[: longest + 1].tolist())),
+    )
+
+
+def _information(first: Integers, second: Integers, count: int) -> float:
+    joint = np.bincount(first * count + second, minlength=count**2).reshape(count, -1) / len(first)
+    return _entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1)) - _entropy(joint)
+
+
+def _entropy(shares: Floats) -> float:
+    shares = shares[shares > 0]
+    return float(-shares @ np.log(shares))

@@ -1,0 +1,207 @@
+"""The correlation dimension D2 and the entropy K2, where the correlation sums scale."""
+
+import math
+from dataclasses import field
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lagspace.classical.delay import select_delay
+from lagspace.classical.embedding import embedding_rows
+from lagspace.classical.sums import CorrelationSum, sums_at
+from lagspace.results.axes import ORANGE, labelled, legend, shades
+from lagspace.results.result import Result, number, result, undecided
+from lagspace.runtime.arguments import whole
+from lagspace.runtime.types import Floats, SeriesLike, Workers
+from lagspace.series.blemishes import rounding_step
+from lagspace.series.memory import theiler_window
+from lagspace.series.recording import Recording, read
+from lagspace.series.scale import robust_scale
+from lagspace.series.splits import evenly, row_cap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: Radii in standard deviations, half an octave apart.
+RADII = 2 ** np.arange(-11, 0.1, 0.5)
+#: A plateau spans this many dimensions and local slopes (two octaves), with so many pairs,
+PLATEAU = 3, 4
+LEAST_PAIRS = 1000
+#: and its slopes vary by at most this share.
+FLAT = 0.04
+MAX_ROWS, MAX_DIM = 30_000, 100
+
+
+@result
+class CorrelationDimension(Result):
+    """D2 and K2, or NaN with the reason where the sums don't scale."""
+
+    dimension: float
+    #: The standard deviation of the local slopes across the plateau.
+    dimension_error: float
+    #: K2, in nats a sample, and its standard deviation across the scaling range.
+    entropy: float
+    entropy_error: float
+    #: Why there is no estimate, or None.
+    reason: str | None
+    #: The flattest stretch: its radii, its dimensions, and how much its slopes vary.
+    scaling_range: tuple[float, float] | None
+    dims: list[int]
+    variation: float
+    delay: int
+    theiler: int
+    rows: int
+    available_rows: int
+    #: (dimension, radius): between each radius of `sums` and the next; NaN on too few pairs.
+    slopes: Floats = field(repr=False)
+    sums: CorrelationSum = field(repr=False)
+
+    @property
+    def conclusion(self) -> str:
+        """The finding, in one sentence."""
+        if self.reason:
+            return f"No dimension can be claimed: {self.reason}."
+        return (
+            f"The correlation dimension is {self.dimension:.2f} ± {self.dimension_error:.2f}, and "
+            f"the entropy K2 is {self.entropy:.3g} ± {self.entropy_error:.1g} nats a sample."
+        )
+
+    @property
+    def details(self) -> list[str]:
+        """What was chosen."""
+        capped = f" of {self.available_rows:,} (max_rows)" * (self.rows < self.available_rows)
+        lines = [f"Delay {self.delay}, Theiler window {self.theiler}, {self.rows:,} rows{capped}."]
+        if self.scaling_range:
+            low, high = self.scaling_range
+            lines.append(
+                f"The flattest range is radii {low:.3g} to {high:.3g} in dimensions "
+                f"{self.dims[0]}-{self.dims[-1]}. The table gives the local slopes by dimension."
+            )
+        return lines
+
+    def to_frame(self) -> pd.DataFrame:
+        """The local slopes: a row for each radius, and a column for each dimension."""
+        middles = np.sqrt(self.sums.radii[1:] * self.sums.radii[:-1])
+        return pd.DataFrame(self.slopes.T, pd.Index(middles, name="radius"), self.sums.dims)
+
+    def _display(self) -> pd.DataFrame:
+        return self.to_frame().dropna(how="all").round(2).map(number).rename(index=number)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The local slopes, with the plateau. For the sums themselves, use `.sums.plot()`."""
+        ax = labelled(ax, "Local slopes of the correlation sums", "radius", "slope")
+        frame = self.to_frame()
+        for (dim, slopes), color in zip(frame.items(), shades(frame.shape[1]), strict=True):
+            ax.semilogx(slopes, color=color, label=f"m = {dim}")
+        if self.scaling_range and not self.reason:
+            level, label = [self.dimension] * 2, f"D2 = {self.dimension:.2f}"
+            ax.plot(self.scaling_range, level, color=ORANGE, linewidth=4, label=label)
+        return legend(ax)
+
+
+def correlation_dimension(
+    x: SeriesLike,
+    max_dim: int = 10,
+    *,
+    delay: int | None = None,
+    theiler: int | None = None,
+    max_rows: int | None = MAX_ROWS,
+    workers: Workers = 1,
+) -> CorrelationDimension:
+    """Estimate the correlation dimension D2 and the entropy K2.
+
+    The estimate comes from the flattest two octaves of radii across three consecutive
+    dimensions. If the slopes there vary by more than 4%, the dimension is NaN.
+
+    Parameters
+    ----------
+    x : series
+    max_dim : int
+        The largest embedding dimension.
+    delay : int, optional
+        By default, from `select_delay`.
+    theiler : int, optional
+        By default, three times the time for which the series stays correlated.
+    max_rows : int or None
+        On a longer series, use this many evenly spread rows.
+    workers : int or map-like callable
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> round(ls.correlation_dimension(ls.datasets.henon(5000, rng=0)).dimension, 1)
+    1.2
+    """
+    max_dim, recording = whole("max_dim", max_dim, least=PLATEAU[0], most=MAX_DIM), read(x)
+    embedding_rows(recording, max_dim, 1, 0, least=10)
+    if delay is None:  # but not so long that most rows are lost
+        affordable = int(np.median(recording.history[recording.rows(())])) // max_dim
+        delay = max(1, min(select_delay(recording).delay, affordable))
+    delay, theiler = whole("delay", delay), theiler_window(recording, theiler, 3)
+    available = embedding_rows(recording, max_dim, delay, theiler, least=10)
+    rows = available[evenly(len(available), row_cap(max_rows))]
+    radii = _radii(recording)
+    sums = sums_at(recording, rows, [*range(1, max_dim + 1)], radii, delay, theiler, workers)
+    logs = np.log(np.where(sums.counts >= LEAST_PAIRS, sums.counts, np.nan))
+    slopes = np.diff(logs, axis=1) / np.diff(np.log(radii))
+
+    dimension = error = entropy = entropy_error = variation = math.nan
+    reason: str | None = "too few pairs are close, or the rounding is too coarse, to see any scaling"
+    scaling_range, dims = None, []
+    if (corner := _flattest(slopes)) is not None:
+        m, r = corner
+        plateau = slopes[m : m + PLATEAU[0], r : r + PLATEAU[1]]
+        variation = float(plateau.std() / plateau.mean())
+        scaling_range = float(radii[r]), float(radii[r + PLATEAU[1]])
+        dims = sums.dims[m : m + PLATEAU[0]]
+        reason = f"the slopes have no plateau (they vary by {variation:.0%} at best), as with noise"
+        if variation <= FLAT:
+            reason, dimension, error = None, float(plateau.mean()), float(plateau.std())
+            # K2 is a limit in the dimension, so take the highest that have enough pairs.
+            drops = -np.diff(logs[:, r : r + PLATEAU[1] + 1], axis=0) / delay
+            drops = drops[~np.isnan(drops).any(axis=1)][-2:]
+            entropy, entropy_error = float(drops.mean()), float(drops.std())
+    found = CorrelationDimension(
+        dimension=dimension,
+        dimension_error=error,
+        entropy=entropy,
+        entropy_error=entropy_error,
+        reason=reason,
+        scaling_range=scaling_range,
+        dims=dims,
+        variation=variation,
+        delay=delay,
+        theiler=theiler,
+        rows=len(rows),
+        available_rows=len(available),
+        slopes=slopes,
+        sums=sums,
+    )
+    if reason:
+        undecided(found.conclusion)
+    return found
+
+
+def _radii(recording: Recording) -> Floats:
+    values = np.sort(recording.values[~np.isnan(recording.values)])
+    radii: Floats = RADII * robust_scale(values)
+    if step := rounding_step(values, 0):
+        # On a grid the count is a staircase, whose middles lie halfway between steps.
+        stairs = np.unique(np.rint(radii / step))
+        return (stairs[stairs >= 2] + 0.5) * step if stairs[-1] >= 2 else radii[-1:]
+    return radii
+
+
+def _flattest(slopes: Floats) -> tuple[int, int] | None:
+    """The corner of the block whose slopes vary least, if any block has enough pairs."""
+    if slopes.shape[1] < PLATEAU[1]:
+        return None
+    blocks = sliding_window_view(slopes, PLATEAU)
+    means = blocks.mean(axis=(2, 3))
+    variation = blocks.std(axis=(2, 3)) / np.where(means > 0, means, np.nan)
+    if np.isnan(variation).all():
+        return None
+    m, r = np.unravel_index(np.nanargmin(variation), variation.shape)
+    return int(m), int(r)

@@ -1,0 +1,58 @@
+"""Richman and Moorman's sample entropy."""
+
+import math
+
+from lagspace.classical.embedding import count_embedded, embedding_rows
+from lagspace.neighbors.columns import Variable
+from lagspace.results.result import undecided
+from lagspace.runtime.arguments import MAX_LAGS, positive, whole
+from lagspace.runtime.types import SeriesLike, Workers
+from lagspace.series.recording import read
+from lagspace.series.values import fill_gaps
+
+
+def sample_entropy(
+    x: SeriesLike,
+    dim: int = 2,
+    *,
+    mu: float = 0.2,
+    delay: int = 1,
+    theiler: int = 0,
+    workers: Workers = 1,
+) -> float:
+    """-ln P(the next values are close | the last `dim` values are close), exactly.
+
+    Parameters
+    ----------
+    x : series
+    dim : int
+        The length of the templates.
+    mu : float
+        The radius, in standard deviations (ddof 0) of the whole series.
+    delay, theiler, workers
+        See :doc:`/conventions`.
+
+    Returns
+    -------
+    float
+        NaN, with a warning that gives the counts, if no longer template matches.
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> ls.sample_entropy([1, 2, 3] * 10)
+    0.0
+    """
+    dim, delay = whole("dim", dim, least=0, most=MAX_LAGS), whole("delay", delay)
+    theiler, recording = whole("theiler", theiler, least=0), read(x)
+    rows = embedding_rows(recording, dim + 1, delay, theiler)
+    column = Variable(fill_gaps(recording.values)).within(positive("mu", mu) * recording.scale)
+    steps = [range(dim + 1), range(1, dim + 1)]
+    longer, shorter = count_embedded(column, steps, recording, rows, delay, theiler, workers)[0]
+    if not longer:
+        undecided(
+            f"Sample entropy is undefined: {shorter} pairs match over {dim} values, and none over "
+            f"{dim + 1}. Use a larger mu, a smaller dim or a longer series."
+        )
+        return math.nan
+    return math.log(shorter / longer)

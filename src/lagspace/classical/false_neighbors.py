@@ -1,0 +1,125 @@
+"""Kennel, Brown and Abarbanel's false nearest neighbours."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from lagspace.neighbors.nearest import Nearest
+from lagspace.results.axes import BLUE, labelled
+from lagspace.results.result import Result, result
+from lagspace.runtime.arguments import MAX_LAGS, positive, whole
+from lagspace.runtime.types import Integers, SeriesLike, Workers
+from lagspace.runtime.workers import run
+from lagspace.series.blemishes import rounding_step
+from lagspace.series.lags import parse_lags
+from lagspace.series.memory import theiler_window
+from lagspace.series.recording import LagTable, read
+from lagspace.series.splits import evenly, row_cap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: A dimension is enough once no more than this share of the neighbours is false.
+FEW = 0.01
+#: A neighbour is false, too, if it ends up this many standard deviations away.
+FAR = 2
+MAX_ROWS = 5000
+
+
+@result
+class FalseNeighbors(Result):
+    """The share of nearest neighbours that the next value pulls apart."""
+
+    #: By embedding dimension.
+    fraction: dict[int, float]
+    #: The least dimension with at most 1% false, or None.
+    dimension: int | None
+    delay: int
+    theiler: int
+    rows: int
+    #: How many rows had their neighbour examined; fewer than `rows` past `max_rows`.
+    scored_rows: int
+
+    @property
+    def conclusion(self) -> str:
+        """The finding, in one sentence."""
+        if self.dimension is None:
+            return (
+                f"At least {min(self.fraction.values()):.1%} of neighbours are false in every "
+                "dimension, as with noise; select_order allows for noise."
+            )
+        return f"Dimension {self.dimension} is enough: at most {FEW:.0%} of neighbours are false."
+
+    @property
+    def details(self) -> list[str]:
+        """The settings."""
+        rows = f"{self.scored_rows:,} of {self.rows:,} rows examined"
+        return [f"Delay {self.delay}, Theiler window {self.theiler}, {rows}."]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each dimension."""
+        return pd.DataFrame({"fraction": self.fraction}).rename_axis("dimension")
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The false share by dimension."""
+        ax = labelled(ax, "False nearest neighbours", "dimension", "share false", whole_x=True)
+        ax.plot(self.to_frame(), "o-", color=BLUE)
+        return ax
+
+
+def false_neighbors(
+    x: SeriesLike,
+    max_dim: int = 10,
+    *,
+    ratio: float = 10,
+    delay: int = 1,
+    theiler: int | None = None,
+    max_rows: int | None = MAX_ROWS,
+    workers: Workers = 1,
+) -> FalseNeighbors:
+    """Find the embedding dimension of a deterministic series; for a noisy one, use `select_order`.
+
+    A nearest neighbour is false if the next values are more than `ratio` times as far apart as
+    the two vectors were, or if they take the vectors more than two standard deviations apart.
+
+    Parameters
+    ----------
+    x : series
+    max_dim : int
+    ratio : float
+    theiler : int, optional
+        By default, the time for which the series stays correlated.
+    max_rows : int or None
+        On a longer series, examine the neighbours of this many evenly spread rows.
+    delay, workers
+        See :doc:`/conventions`.
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> ls.false_neighbors(ls.datasets.henon(2000, rng=0), 4).dimension
+    2
+    """
+    lags, recording = parse_lags(whole("max_dim", max_dim, most=MAX_LAGS), delay), read(x)
+    theiler = theiler_window(recording, theiler)
+    table = recording.table(lags, recording.rows(lags, least=2 * theiler + 2))
+    scored = evenly(len(table.rows), row_cap(max_rows))
+    # Vectors that agree only through rounding are still about half a step apart.
+    least = max(rounding_step(table.target, 0) / 2, 1e-12 * recording.scale)
+    share = partial(_false_share, table, scored, positive("ratio", ratio), least, theiler)
+    dims = range(1, max_dim + 1)
+    fraction = dict(zip(dims, run(share, dims, workers, "Finding neighbours"), strict=True))
+    enough = next((dim for dim in dims if fraction[dim] <= FEW), None)
+    return FalseNeighbors(fraction, enough, delay, theiler, len(table.rows), len(scored))
+
+
+def _false_share(
+    table: LagTable, scored: Integers, ratio: float, least: float, theiler: int, dim: int
+) -> float:
+    points = table.past[:, :dim]
+    found = Nearest(points, table.clock).query(points[scored], 1, table.clock[scored], theiler)
+    distance = np.maximum(found[0][:, 0], least)
+    gap = np.abs(table.target[found[1][:, 0]] - table.target[scored])
+    return float(np.mean((gap > ratio * distance) | (np.hypot(distance, gap) > FAR * table.scales[0])))
