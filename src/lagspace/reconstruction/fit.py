@@ -1,0 +1,156 @@
+"""Appendix B of Manuca & Savit: a model's parameters, by conditional probability."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lagspace.models.function import Function
+from lagspace.models.polynomial import Polynomial
+from lagspace.reconstruction.line import robust_line
+from lagspace.reconstruction.predictability import Predictability
+from lagspace.reconstruction.search import RANDOM_STARTS, Whitened, maximize
+from lagspace.runtime.arguments import one_of, positive
+from lagspace.runtime.types import Floats, Seed, SeriesLike, Workers
+from lagspace.series.memory import theiler_window
+from lagspace.series.recording import LagTable, read
+from lagspace.series.scale import is_constant, require_variation
+from lagspace.series.splits import evenly, row_cap
+
+Tunable = TypeVar("Tunable", Polynomial, Function)
+
+MAX_ROWS, LEAST_ROWS = 8192, 20
+#: ξ and ρ are minimised only near Φ's optimum, since f = xk zeroes ξk trivially.
+NEARBY = 0.02
+WORST = -1e9
+
+
+def fit_model(
+    x: SeriesLike,
+    model: Tunable,
+    *,
+    mu: float = 0.05,
+    criterion: str = "phi",
+    exog: Any = None,
+    theiler: int | None = None,
+    max_rows: int | None = MAX_ROWS,
+    rng: Seed = None,
+    workers: Workers = 1,
+) -> Tunable:
+    """Fit a model so that close predictions mean close values, which outliers hardly disturb.
+
+    The indicators ignore scale and intercept, so a robust regression fixes those afterwards.
+
+    Parameters
+    ----------
+    x : series
+    model : Polynomial or Function
+        A polynomial needs no starting guess. A function is searched around its `parameters`.
+    mu : float
+        The radius, in robust standard deviations. Short or noisy series need a larger one.
+    criterion : {"phi", "xi", "rho"}
+        Maximise Φ; or from there, minimise the largest ξ or ρ, in size, over the model's lags.
+    exog : mapping or DataFrame, optional
+        The drivers that the model reads.
+    theiler : int, optional
+        By default, the time for which the series stays correlated.
+    max_rows : int or None
+        On a longer series, use this many evenly spread rows.
+    rng, workers
+        See :doc:`/conventions`.
+
+    Returns
+    -------
+    Polynomial or Function
+        A new, fitted model. `check` tests it as it stands, without refitting it.
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> x = ls.datasets.henon(2000, rng=0)
+    >>> x[::100] += 10
+    >>> ls.fit_model(x, ls.Polynomial("x1^2 + x2"), rng=0).coefficients.round(2)
+    array([-1.4,  0.3])
+    """
+    criterion = one_of("criterion", criterion, ["phi", "xi", "rho"])
+    judge = judge_of(x, model, mu, exog, theiler, max_rows)
+    table, generator = judge.table, np.random.default_rng(rng)
+    trial: Callable[[Floats], Floats]
+    if isinstance(model, Polynomial):
+        whitened = Whitened(model.design(table.past), table.target)
+        trial, starts = partial(np.matmul, whitened.columns.T), whitened.starts(generator)
+    else:
+        units = np.abs(model.parameters) + (np.array(model.parameters) == 0)
+        trial = partial(_output, model, table.past, units)
+        guesses = np.array([model.parameters, model.fit_table(table).parameters]) / units
+        starts = [*guesses, *generator.normal(guesses[0], 1, (RANDOM_STARTS, len(units)))]
+
+    best = starts[0]
+    if len(best):
+        best = maximize(_Criterion(judge, trial, "phi"), starts, workers)
+        if criterion != "phi":
+            best = maximize(_Criterion(judge, trial, criterion), [best], workers, NEARBY)
+    if not judge.counts([judge.column(trial(best))])[0]:
+        raise ValueError(f"No pair is close at mu={mu}, so there is nothing to fit by; raise mu.")
+    intercept, scale = robust_line(trial(best), table.target)
+    if isinstance(model, Polynomial):
+        coefficients = scale * whitened.to_terms @ best
+        intercept -= float(whitened.centre @ coefficients)
+        return model.with_coefficients(intercept, coefficients, len(table.rows))
+    return _absorbed(model.with_parameters(best * units, intercept, scale, len(table.rows)), table)
+
+
+def judge_of(
+    x: SeriesLike,
+    model: Polynomial | Function,
+    mu: float,
+    exog: Any,
+    theiler: int | None,
+    max_rows: int | None,
+    *,
+    robust: bool = True,
+) -> Predictability:
+    """The series' conditional probabilities on the rows of a tunable model."""
+    if not isinstance(model, Polynomial | Function) or not model.lags:
+        raise TypeError(f"model must be a Polynomial or a Function with some lag, not {model!r}.")
+    recording = read(x, exog)
+    theiler = theiler_window(recording, theiler)
+    rows = recording.rows(model.lags, least=LEAST_ROWS + model.least_rows, theiler=theiler)
+    table = recording.table(model.lags, rows[evenly(len(rows), row_cap(max_rows))])
+    require_variation(table.target, "x")
+    return Predictability(table, positive("mu", mu), theiler, robust=robust)
+
+
+@dataclass(frozen=True)
+class _Criterion:
+    judge: Predictability
+    trial: Callable[[Floats], Floats]
+    kind: str
+
+    def __call__(self, parameters: Floats) -> float:
+        f, table = self.trial(parameters), self.judge.table
+        if not np.abs(f).max() < 1e100 or is_constant(f):
+            return WORST
+        if self.kind == "phi":  # Φ rises with S
+            return self.judge.cautious([self.judge.column(f)])
+        residuals = None
+        if self.kind == "rho":
+            residuals = table.target - robust_line(f, table.target, rounds=2)[1] * f
+        names = [f"{self.kind}{k + 1}" for k in range(table.past.shape[1])]
+        largest = np.abs(self.judge.indicators(names, f, residuals)).max()
+        return WORST if np.isnan(largest) else -float(largest)
+
+
+def _output(model: Function, past: Floats, units: Floats, parameters: Floats) -> Floats:
+    with np.errstate(all="ignore"):  # the search strays outside the function's domain
+        return model.output(past, parameters * units)
+
+
+def _absorbed(model: Function, table: LagTable) -> Function:
+    """Move the scale and intercept into the function's own parameters, if they can hold them."""
+    predictions = model.evaluate(table.past)
+    plain = model.fit_table(table._replace(target=predictions))
+    same = np.abs(plain.evaluate(table.past) - predictions).max() < 1e-6 * predictions.std()
+    return plain if same else model

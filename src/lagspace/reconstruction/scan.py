@@ -1,0 +1,154 @@
+"""The indicators along one parameter, as in figures 1-4 and 9-20 of Manuca & Savit."""
+
+import inspect
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from lagspace.models import least_squares
+from lagspace.models.function import Function
+from lagspace.models.polynomial import Polynomial
+from lagspace.models.terms import parse_terms
+from lagspace.reconstruction.fit import MAX_ROWS, judge_of
+from lagspace.reconstruction.predictability import Predictability
+from lagspace.results.axes import labelled, legend, literal, shades
+from lagspace.results.result import Result, number, result, undecided
+from lagspace.runtime.arguments import whole
+from lagspace.runtime.types import Floats, Lag, SeriesLike, Workers
+from lagspace.runtime.workers import run
+from lagspace.series.lags import lag_label
+from lagspace.series.scale import is_constant, is_exact
+from lagspace.series.values import as_floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_VALUES = 100_000
+
+
+@result
+class Scan(Result):
+    """Φ, ξ and ρ at each value of a parameter. ξ and ρ are by the model's lag."""
+
+    parameter: str
+    values: Floats
+    phi: Floats
+    xi: dict[Lag, Floats]
+    rho: dict[Lag, Floats]
+    #: The value with the highest Φ.
+    best: float
+    rows: int
+
+    @property
+    def conclusion(self) -> str:
+        """The finding, in one sentence."""
+        return f"Φ is highest at {self.parameter} = {self.best:.4g} ({self.rows:,} rows)."
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each value."""
+        columns = {"phi": self.phi}
+        for name, curves in ("xi", self.xi), ("rho", self.rho):
+            columns |= {f"{name}{lag_label(lag)}": curve for lag, curve in curves.items()}
+        return pd.DataFrame(columns, pd.Index(self.values, name=self.parameter))
+
+    def _display(self) -> pd.DataFrame:
+        return super()._display().rename(index=number)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Each indicator against the parameter."""
+        ax = labelled(ax, "Indicators along one parameter", self.parameter, "indicator")
+        ax.plot(self.values, self.phi, color="black", label="Φ")
+        for lag, color in zip(self.xi, shades(len(self.xi)), strict=True):
+            name = literal(lag_label(lag))
+            ax.plot(self.values, self.xi[lag], color=color, label=f"ξ {name}")
+            ax.plot(self.values, self.rho[lag], "--", color=color, label=f"ρ {name}")
+        return legend(ax)
+
+
+def scan(
+    x: SeriesLike,
+    model: Polynomial | Function,
+    parameter: int | str,
+    values: ArrayLike,
+    *,
+    mu: float = 0.05,
+    exog: Any = None,
+    theiler: int | None = 0,
+    max_rows: int | None = MAX_ROWS,
+    workers: Workers = 1,
+) -> Scan:
+    """Follow Φ, ξ and ρ along one parameter, with the others held.
+
+    For ρ, the series is first regressed on the model, so scale and intercept don't matter.
+
+    Parameters
+    ----------
+    x : series
+    model : Polynomial or Function
+        The other parameters keep their values. An unfitted polynomial is fitted first.
+    parameter : int or str
+        A position; or a polynomial's term, or the name of a function's argument.
+    values : array_like
+    mu, exog, theiler, max_rows, workers
+        As for `fit_model`, except that no pair is excluded by default.
+
+    Examples
+    --------
+    Figure 1 of the paper, where the truth is 0.3 / 1.4:
+
+    >>> import lagspace as ls
+    >>> model = ls.Function(lambda past, a: past[:, 0] ** 2 - a * past[:, 1], 2, [0])
+    >>> ls.scan(ls.datasets.henon(2000, rng=0), model, "a", [0.1, 0.2, 0.3]).best
+    0.2
+    """
+    judge = judge_of(x, model, mu, exog, theiler, max_rows, robust=False)
+    grid = as_floats(values, "values").flatten()
+    whole("the number of values", len(grid), most=MAX_VALUES)
+    if isinstance(model, Polynomial) and model.rows is None:
+        model = model.fit_table(judge.table)
+    position, name = _find(model, parameter)
+    curves = np.transpose(run(partial(_at, judge, model, position), grid.tolist(), workers, "Scanning"))
+    if np.isnan(curves).any():
+        undecided(
+            "Some indicators are NaN: there the model is constant or not finite, its fit is "
+            "exact, or no pair is close at this mu."
+        )
+    xi, rho = (dict(zip(model.lags, part, strict=True)) for part in np.split(curves[1:], 2))
+    best = np.nan if np.isnan(curves[0]).all() else float(grid[np.nanargmax(curves[0])])
+    return Scan(name, grid, curves[0], xi, rho, best, len(judge.table.rows))
+
+
+def _find(model: Polynomial | Function, parameter: int | str) -> tuple[int, str]:
+    if isinstance(model, Polynomial):
+        names = model.names
+        if isinstance(parameter, str) and (terms := parse_terms(parameter)) and terms[0] in model.terms:
+            parameter = model.terms.index(terms[0])
+    else:
+        names = list(inspect.signature(model.f).parameters)[1:]
+        names = [*names, *map(str, range(len(names), len(model.parameters)))][: len(model.parameters)]
+    if isinstance(parameter, str):
+        if parameter not in names:
+            raise ValueError(f"{model} has no parameter {parameter!r}; choose from {names}.")
+        return names.index(parameter), parameter
+    return whole("parameter", parameter, least=0, most=len(names) - 1), names[parameter]
+
+
+def _at(judge: Predictability, model: Polynomial | Function, position: int, value: float) -> Floats:
+    table, count = judge.table, len(model.lags)
+    settings = np.array(model.coefficients if isinstance(model, Polynomial) else model.parameters)
+    settings[position] = value
+    if isinstance(model, Polynomial):
+        f = model.design(table.past) @ settings
+    else:
+        f = model.output(table.past, settings)
+    if not np.isfinite(f).all() or is_constant(f):
+        return np.full(1 + 2 * count, np.nan)
+    residuals = table.target - least_squares.solve(f[:, np.newaxis], table.target)[1] * f
+    names = ["phi", *(f"{kind}{k + 1}" for kind in ("xi", "rho") for k in range(count))]
+    found = judge.indicators(names, f, residuals)
+    if is_exact(residuals, table.target):
+        found[-count:] = np.nan
+    return found

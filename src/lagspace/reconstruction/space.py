@@ -1,0 +1,174 @@
+"""Section IV of Manuca & Savit: the directions that predict the series best."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lagspace.models.polynomial import Polynomial
+from lagspace.neighbors.columns import Column
+from lagspace.reconstruction.directions import Space
+from lagspace.reconstruction.predictability import Predictability
+from lagspace.reconstruction.search import Whitened, maximize
+from lagspace.runtime.arguments import positive, whole
+from lagspace.runtime.types import Floats, Lags, Seed, SeriesLike, Workers
+from lagspace.series.memory import theiler_window
+from lagspace.series.recording import read
+from lagspace.series.scale import require_variation
+from lagspace.series.splits import evenly, row_cap
+
+MAX_ROWS, LEAST_ROWS = 8192, 40
+#: The last part of the rows, which only scores the directions.
+HELD_OUT = 0.25
+#: A direction is useful if it raises held-out S by this many standard errors, on so many pairs.
+CONVINCING, LEAST_PAIRS = 3, 20
+MAX_DIRECTIONS = 12
+
+
+def optimize_space(
+    x: SeriesLike,
+    terms: Lags | Polynomial | str = 4,
+    *,
+    n_directions: int | None = None,
+    mu: float = 0.05,
+    joint: bool = False,
+    exog: Any = None,
+    delay: int = 1,
+    theiler: int | None = None,
+    max_rows: int | None = MAX_ROWS,
+    rng: Seed = None,
+    workers: Workers = 1,
+) -> Space:
+    """Find directions y1, y2, ... that maximise S_j = P(x close | y1 ... yj close).
+
+    The directions are found on the first three quarters of the rows, and scored on the rest.
+
+    Parameters
+    ----------
+    x : series
+    terms : int, sequence or Polynomial
+        What the directions are made of: so many lags, or a polynomial's terms.
+    n_directions : int, optional
+        By default, directions are added while they raise the held-out S convincingly.
+    mu : float
+        The radius, in each column's robust standard deviations.
+    joint : bool
+        Afterwards move all the directions together, to maximise the last S alone.
+    exog : mapping or DataFrame, optional
+        Drivers that the terms name.
+    theiler : int, optional
+        By default, the time for which the series stays correlated.
+    max_rows : int or None
+        On a longer series, search on this many evenly spread rows, and score on as many.
+    delay, rng, workers
+        See :doc:`/conventions`.
+
+    Examples
+    --------
+    >>> import lagspace as ls
+    >>> space = ls.optimize_space(ls.datasets.lorenz(2000, rng=0), n_directions=2, rng=0)
+    >>> space.held_out[2] > space.plain[2] + 0.1
+    True
+    """
+    polynomial = terms if isinstance(terms, Polynomial) else _polynomial(terms, delay)
+    whole("the number of terms", len(polynomial.terms))
+    most = min(len(polynomial.terms), MAX_DIRECTIONS)
+    wanted = most if n_directions is None else whole("n_directions", n_directions, most=most)
+    mu, generator, recording = positive("mu", mu), np.random.default_rng(rng), read(x, exog)
+    window, cap = theiler_window(recording, theiler), row_cap(max_rows)
+    least = LEAST_ROWS + 2 * len(polynomial.terms) + int((window + 2) / HELD_OUT)
+    parts = np.split(rows := recording.rows(polynomial.lags, least=least), [int((1 - HELD_OUT) * len(rows))])
+    training, testing = (recording.table(polynomial.lags, p[evenly(len(p), cap)]) for p in parts)
+    require_variation(training.target, "The first part of x")
+    require_variation(testing.target, "The last part of x")
+    whitened = Whitened(polynomial.design(training.past), training.target)
+    search = _Search(Predictability(training, mu, window), whitened.columns)
+    judge, held_design = Predictability(testing, mu, window), polynomial.design(testing.past)
+
+    def held_out(directions: Floats) -> list[tuple[int, int]]:
+        columns = [*map(judge.column, directions @ whitened.to_terms.T @ held_design.T)]
+        return [judge.counts(columns[:j]) for j in range(len(columns) + 1)]
+
+    directions, useful = np.empty((0, len(whitened.columns))), 0
+    for j in range(1, wanted + 1):
+        objective = partial(search.score, [*map(search.column, directions)])
+        extended = np.vstack([directions, maximize(objective, whitened.starts(generator), workers)])
+        useful += useful == j - 1 and _convincing(*held_out(extended)[-2:])
+        if useful < j and n_directions is None:
+            break
+        directions = extended / np.linalg.norm(extended, axis=1, keepdims=True)
+    if joint and len(directions) > 1:
+        directions = search.together(directions, generator, workers)
+
+    coefficients = directions @ whitened.to_terms.T
+    for row in coefficients:  # the scale is arbitrary, so the weightiest term gets 1
+        row /= row[np.argmax(np.abs(row) * held_design.std(axis=0))]
+    counts = held_out(directions)
+    shares = [_share(*pair) for pair in counts]
+    trained = [*map(search.column, directions)]
+    steps = range(1, len(directions) + 1)
+    return Space(
+        coefficients=coefficients,
+        terms=polynomial,
+        held_out={j: shares[j] for j in steps},
+        pairs={j: counts[j][1] for j in steps},
+        training={j: _share(*search.judge.counts(trained[:j])) for j in steps},
+        plain={j: _share(*judge.counts(judge.lags[:j])) for j in range(1, min(most, len(judge.lags)) + 1)},
+        delta={j: 1 - shares[j - 1] / shares[j] if shares[j] else np.nan for j in steps},
+        unconditional=shares[0],
+        useful=useful,
+        joint=joint,
+        mu=mu,
+        theiler=window,
+        rows=len(training.rows),
+        held_out_rows=len(testing.rows),
+        available_rows=len(rows),
+        target=testing.target,
+        coordinates=held_design @ coefficients.T,
+    )
+
+
+@dataclass(frozen=True)
+class _Search:
+    judge: Predictability
+    whitened: Floats
+
+    def column(self, direction: Floats) -> Column:
+        return self.judge.column(direction @ self.whitened)
+
+    def score(self, fixed: Sequence[Column], directions: Floats) -> float:
+        moving = directions.reshape(-1, len(self.whitened))
+        return self.judge.cautious([*fixed, *map(self.column, moving)])
+
+    def together(self, directions: Floats, generator: np.random.Generator, workers: Workers) -> Floats:
+        """Climb from the given directions, and from other bases of much the same space."""
+        count = len(directions)
+        mixes = np.eye(count) + generator.normal(0, 0.5, (100, count, count))
+        starts = np.concatenate([[directions], mixes @ directions])
+        starts /= np.linalg.norm(starts, axis=2, keepdims=True)
+        best = maximize(partial(self.score, []), list(starts.reshape(len(starts), -1)), workers)
+        left, ordered = list(best.reshape(directions.shape)), []
+        while left:  # put first whichever does most
+            fixed = [*map(self.column, ordered)]
+            ordered.append(left.pop(int(np.argmax([self.score(fixed, each) for each in left]))))
+        return np.array(ordered)
+
+
+def _polynomial(terms: Lags | str, delay: int) -> Polynomial:
+    return Polynomial(terms) if isinstance(terms, str) else Polynomial(lags=terms, delay=delay)
+
+
+def _share(pairs: int, given_pairs: int) -> float:
+    return pairs / given_pairs if given_pairs else np.nan
+
+
+def _convincing(before: tuple[int, int], after: tuple[int, int]) -> bool:
+    """Whether the pairs that a new direction keeps are better than a random draw of as many."""
+    if after[1] < LEAST_PAIRS or after[1] == before[1]:
+        return False
+    share = _share(*before)
+    error = (share * (1 - share) * (1 / after[1] - 1 / before[1])) ** 0.5
+    # Half a pair is the continuity correction.
+    return bool((after[0] - 0.5) / after[1] - share > CONVINCING * error)
