@@ -167,6 +167,7 @@ static inline Lanes shift_to_exponent(Lanes a) {
 LANEWISE(add, _mm256_add_pd, x + y)
 LANEWISE(subtract, _mm256_sub_pd, x - y)
 LANEWISE(multiply, _mm256_mul_pd, x * y)
+LANEWISE(divide, _mm256_div_pd, x / y)
 LANEWISE(smaller, _mm256_min_pd, x < y ? x : y)
 LANEWISE(larger, _mm256_max_pd, x > y ? x : y)
 

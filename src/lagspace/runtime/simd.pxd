@@ -25,6 +25,7 @@ cdef extern from "simd.h" nogil:
     Lanes add(Lanes a, Lanes b)
     Lanes subtract(Lanes a, Lanes b)
     Lanes multiply(Lanes a, Lanes b)
+    Lanes divide(Lanes a, Lanes b)
     Lanes multiply_add(Lanes a, Lanes b, Lanes c)
     Lanes smaller(Lanes a, Lanes b)
     Lanes larger(Lanes a, Lanes b)

@@ -1,0 +1,93 @@
+"""What `Forecaster.forecast` returns."""
+
+from dataclasses import field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from lagspace.forecasting.contexts import central
+from lagspace.results.axes import BLUE, date_ticks, labelled, legend
+from lagspace.results.result import Result, number, result
+from lagspace.runtime.arguments import positive
+from lagspace.runtime.types import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@result
+class Forecast(Result):
+    """The next values, with their uncertainty."""
+
+    #: An array of length `horizon`; a Series, if the history's pandas index can be continued.
+    mean: Any
+    #: By horizon, how it was forecast.
+    recipes: dict[int, str]
+    #: For the paper's method: the steps at which a path had to take the nearest point instead.
+    empty: int
+    #: How many of the last values were missing, and were bridged by a straight line.
+    bridged: int
+    #: The training values that were used, and those that `max_rows` chose them from.
+    rows: int
+    available_rows: int
+    #: (horizon, draw): equally likely values. For the paper's method each column is a path.
+    outcomes: Floats = field(repr=False)
+    #: The end of the history.
+    history: "pd.Series[float]" = field(repr=False)
+
+    def interval(self, level: float = 0.9) -> tuple[Any, Any]:
+        """The low and high ends, each like `mean`, that hold each value with this chance."""
+        low, high = central(self.outcomes, positive("level", level, below=1))
+        if isinstance(self.mean, pd.Series):
+            return pd.Series(low, self.mean.index, name="low"), pd.Series(high, self.mean.index, name="high")
+        return low, high
+
+    @property
+    def conclusion(self) -> str:
+        """The finding, in one sentence."""
+        mean, low, high = map(number, self.to_frame().iloc[0])
+        return f"The next value is forecast at {mean} (90% interval {low} to {high})."
+
+    @property
+    def details(self) -> list[str]:
+        """How the first and last horizons were forecast."""
+        last = len(self.recipes)
+        lines = [f"Step {step}: {self.recipes[step]}." for step in dict.fromkeys([1, last])]
+        if self.empty:
+            lines.append(f"{self.empty:,} steps found no neighbour that close, and took the nearest.")
+        if self.bridged:
+            lines.append(f"Recent gaps bridged by a straight line: {self.bridged}.")
+        capped = f" of {self.available_rows:,} (max_rows)" * (self.rows < self.available_rows)
+        return [*lines, f"Trained on {self.rows:,} values{capped}."]
+
+    def to_frame(self, level: float = 0.9) -> pd.DataFrame:
+        """The mean and an interval, by step or by the continued index."""
+        low, high = self.interval(level)
+        frame = pd.DataFrame({"mean": self.mean, "low": low, "high": high})
+        if isinstance(self.mean, pd.Series):
+            return frame
+        return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="step"))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain values, with the 90% interval and the times."""
+        frame = self.to_frame()
+        ends = {end: frame[end].tolist() for end in ("low", "high")}
+        return super().to_dict() | ends | {"times": frame.index.astype(str).tolist()}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The end of the history, and a fan of 50% and 90% intervals."""
+        before: Any = self.history.index
+        dated = isinstance(self.mean, pd.Series)
+        ahead: Any = self.mean.index if dated else before[-1] + 1 + np.arange(len(self.mean))
+        if isinstance(before, pd.PeriodIndex):
+            before, ahead = before.to_timestamp(), ahead.to_timestamp()
+        ax = labelled(ax, "Forecast", str(before.name or "time"), "value")
+        ax.plot(before, self.history.to_numpy(), color="black", linewidth=1, label="observed")
+        # The fan opens from the last value, so that even one step has an area.
+        times, last = before[-1:].append(pd.Index(ahead)), self.history.iloc[-1]
+        for level, alpha in (0.9, 0.2), (0.5, 0.35):
+            low, high = (np.append(last, end) for end in self.interval(level))
+            ax.fill_between(times, low, high, color=BLUE, alpha=alpha, linewidth=0, label=f"{level:.0%}")
+        ax.plot(times, np.append(last, self.mean), color=BLUE, label="forecast")
+        return legend(date_ticks(ax, before))

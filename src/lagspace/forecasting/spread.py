@@ -1,0 +1,55 @@
+"""How wide an interval should be: the errors seen in training, scaled to the situation."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lagspace.forecasting.contexts import RECENT, Outlook
+from lagspace.forecasting.library import Library
+from lagspace.runtime.types import Floats
+
+DRAWS = 400
+#: Few stretches of a horizon's length show too little of what can happen, so intervals are
+#: widened by this much over their number.
+DOUBT = 8
+#: A series may grow wilder than it ever was in training, so recent errors always count a little.
+LEAST_POWERS = 0.5, 0
+
+
+class Spread:
+    """Errors grow with how hard the series has lately been to forecast, and often with its level.
+
+    Both powers are fitted to held-out errors, whose quantiles then give the intervals.
+    """
+
+    def __init__(self, linear: Library, contexts: Floats, mean: Floats, errors: Floats) -> None:
+        self.linear = linear
+        signs = self._signs(contexts, mean)
+        self.limits = np.quantile(signs, [0, 1], axis=1, keepdims=True)
+        self.powers = np.zeros((2, 1, errors.shape[1]))
+        self.offsets = np.empty((1, errors.shape[1], DRAWS))
+        for h, column in enumerate(errors.T):
+            known = ~np.isnan(column)
+            given, sizes = signs[:, known, h].T, np.abs(column[known])
+            logs = np.log(sizes + 0.2 * sizes.mean() + np.finfo(float).tiny)
+            self.powers[:, 0, h] = np.linalg.lstsq(given - given.mean(axis=0), logs - logs.mean(), 1e-6)[0].clip(LEAST_POWERS, 1)
+            scaled = -column[known] / np.exp(given @ self.powers[:, 0, h])
+            scaled *= 1 + min(DOUBT * (h + 1) / len(linear.points), 0.5)
+            self.offsets[0, h] = np.quantile(scaled, np.arange(1, DRAWS + 1) / (DRAWS + 1), method="weibull")
+
+    def around(self, contexts: Floats, mean: Floats) -> Outlook:
+        """The forecasts with their uncertainty."""
+        signs = self._signs(contexts, mean).clip(self.limits[0] - 1, self.limits[1] + 1)
+        scale = np.exp((signs * self.powers).sum(axis=0))
+        return Outlook(mean, scale, self.offsets, np.zeros(len(mean), np.intp))
+
+    def _signs(self, contexts: Floats, mean: Floats) -> Floats:
+        """(2, origin, horizon): the logs of the AR's recent one-step error, and of the level."""
+        linear = self.linear
+        depth = max(linear.coordinates.lags, default=1)
+        before = sliding_window_view(contexts[:, 1:], depth, axis=1)[:, :RECENT].reshape(-1, depth)
+        recent = np.abs(linear.direct(before, [None])[0].reshape(-1, RECENT) - contexts[:, :RECENT])
+        usual = np.abs(linear.residuals).mean() + np.finfo(float).tiny
+        # Two usual errors stand in for those that a short or gappy history lacks.
+        lately = (np.nansum(recent, axis=1) / usual + 2) / (np.sum(~np.isnan(recent), axis=1) + 2)
+        level = np.abs(mean) / (linear.high - linear.low) + 0.02 if linear.low >= 0 else 1
+        return np.log(np.broadcast_arrays(lately[:, np.newaxis], level, mean)[:2])
