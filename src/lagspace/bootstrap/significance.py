@@ -6,7 +6,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lagspace.bootstrap.nulls import DIVERGING, HYPOTHESES, OF_RESIDUALS, OF_SERIES, Null, Replicates
+from lagspace.bootstrap.nulls import (
+    DIVERGING,
+    HYPOTHESES,
+    OF_RESIDUALS,
+    OF_SERIES,
+    Null,
+    Replicates,
+)
 from lagspace.bootstrap.resample import resample
 from lagspace.bootstrap.tables import Significance, StatisticTest
 from lagspace.models.candidate import Candidate, as_candidate

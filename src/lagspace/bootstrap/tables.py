@@ -83,7 +83,9 @@ class Significance(Result, Mapping[str, StatisticTest]):
     @property
     def details(self) -> list[str]:
         """The null, and how the replicates were made."""
-        lines = [f"Null: {HYPOTHESES[self.null]}; {self.n_resamples:,} replicates, {self.rows:,} rows."]
+        lines = [
+            f"Null: {HYPOTHESES[self.null]}; {self.n_resamples:,} replicates, {self.rows:,} rows."
+        ]
         if self.model:
             fate = "refitted on each replicate" if self.refitted else "not refitted"
             lines.append(f"Model: {self.model}, {fate}.")
@@ -95,7 +97,9 @@ class Significance(Result, Mapping[str, StatisticTest]):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each statistic."""
-        frame = pd.DataFrame([vars(test) for test in self.values()], pd.Index(list(self), name="name"))
+        frame = pd.DataFrame(
+            [vars(test) for test in self.values()], pd.Index(list(self), name="name")
+        )
         return frame.drop(columns="null_distribution")
 
     def _display(self) -> pd.DataFrame:
@@ -117,7 +121,9 @@ class Significance(Result, Mapping[str, StatisticTest]):
         """One statistic against its replicates; by default, the one with the lowest p-value."""
         name = name or min(self, key=lambda key: np.nan_to_num(self[key].pvalue, nan=2))
         test = self[name]
-        ax = labelled(ax, f"{name}: Σ = {test.sigma:.2f}, p = {test.pvalue:.3g}", name, "replicates")
+        ax = labelled(
+            ax, f"{name}: Σ = {test.sigma:.2f}, p = {test.pvalue:.3g}", name, "replicates"
+        )
         known = test.null_distribution[~np.isnan(test.null_distribution)]
         ax.hist(known, bins=40, color=GREY, alpha=0.6, label=f"{self.null} null")
         ax.axvline(test.statistic, color=ORANGE, linewidth=2, label="the data")

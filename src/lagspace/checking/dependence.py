@@ -30,9 +30,7 @@ def xi_applies(regression: Regression) -> list[bool]:
     return [possible and not is_affine(fitted, column) for column in regression.table.past.T]
 
 
-def judge_dependence(
-    regression: Regression, with_xi: Sequence[bool], settings: Settings
-) -> Family:
+def judge_dependence(regression: Regression, with_xi: Sequence[bool], settings: Settings) -> Family:
     """The evidence against each lag."""
     scorer = _Scorer(regression, with_xi, settings.theiler)
     errors = regression.residuals
@@ -52,12 +50,12 @@ def judge_dependence(
 class _Scorer:
     """ρ and ξ of the series that some errors make. Here "xk" means the k-th tested column."""
 
-    def __init__(
-        self, regression: Regression, with_xi: Sequence[bool], theiler: int
-    ) -> None:
+    def __init__(self, regression: Regression, with_xi: Sequence[bool], theiler: int) -> None:
         self.regression, self.clock, self.theiler = regression, regression.table.clock, theiler
         self.fitted = regression.project(regression.centred)
-        names = [f"{kind}{k}" for k, xi in enumerate(with_xi, 1) for kind in ("rho", "xi")[: 1 + xi]]
+        names = [
+            f"{kind}{k}" for k, xi in enumerate(with_xi, 1) for kind in ("rho", "xi")[: 1 + xi]
+        ]
         self.plan = Plan(named(name).events(1) for name in names)
         self.lags = [_columns(variable) for variable in regression.lag_variables]
 

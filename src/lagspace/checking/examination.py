@@ -156,4 +156,6 @@ def _verdict(
     if np.isnan(pvalue):
         undecided("No statistic varies between replicates, so one verdict has no p-value.")
     flagged = [lag for lag in lags if pvalues[lag] <= level]
-    return Verdict(pvalue, pvalue <= level, flagged, evidence, pvalues, effect, family.threshold, rows)
+    return Verdict(
+        pvalue, pvalue <= level, flagged, evidence, pvalues, effect, family.threshold, rows
+    )

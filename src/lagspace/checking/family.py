@@ -33,7 +33,9 @@ def step_down(observed: Floats, replicates: Floats, sizes: Sequence[int], level:
     evidence = np.where(np.isfinite(scores[0]), scores[0], np.nan)
     weakest_first = scores[0].argsort()
     largest = np.maximum.accumulate(scores[1:, weakest_first], axis=1)
-    raw = [upper_pvalue(evidence[k], each) for k, each in zip(weakest_first, largest.T, strict=True)]
+    raw = [
+        upper_pvalue(evidence[k], each) for k, each in zip(weakest_first, largest.T, strict=True)
+    ]
     pvalues = np.empty(len(sizes))
     pvalues[weakest_first] = np.maximum.accumulate(raw[::-1])[::-1]
     beaten = max(1, int(level * len(pooled)))

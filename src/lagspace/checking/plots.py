@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lagspace.series.bins import bin_count, bin_means, bins
 from lagspace.results.axes import BLUE, GREY, ORANGE, labelled, legend, literal, scatter
 from lagspace.runtime.types import Lag
+from lagspace.series.bins import bin_count, bin_means, bins
 from lagspace.series.lags import describe_lags, lag_label
 
 if TYPE_CHECKING:
@@ -50,5 +50,7 @@ def residuals(check: "Check", lag: Lag | None, ax: "Axes | None") -> "Axes":
     spreads = np.sqrt(bin_means((errors - means[labels]) ** 2, labels))
     ax.axhline(0, color="black", linewidth=0.8)
     ax.plot(centres, means, "o-", color=BLUE, markersize=4, label="local mean")
-    ax.fill_between(centres, means - spreads, means + spreads, color=BLUE, alpha=0.2, label="± 1 sd")
+    ax.fill_between(
+        centres, means - spreads, means + spreads, color=BLUE, alpha=0.2, label="± 1 sd"
+    )
     return legend(ax)

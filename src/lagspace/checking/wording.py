@@ -54,7 +54,9 @@ def details(check: "Check") -> list[str]:
 def _mean_faults(check: "Check") -> list[str]:
     mean = check.mean
     if not mean.rejected:
-        return [f"Mean: no sign that a better model could predict the value (p = {mean.pvalue:.2g})."]
+        return [
+            f"Mean: no sign that a better model could predict the value (p = {mean.pvalue:.2g})."
+        ]
     alone = [lag for lag in mean.lags if mean.pvalues[lag] <= check.level]
     inside = [lag for lag in alone if check.model and lag in check.model.lags]
     outside = [lag for lag in alone if lag not in inside]
@@ -73,7 +75,9 @@ def _mean_faults(check: "Check") -> list[str]:
             f"Try adding {term_name(lag)}, with {term_name(lag)}^2 if its effect is curved."
         )
     if len(alone) > 1:
-        lines.append("Lags that move together are flagged together: mend the strongest, then check again.")
+        lines.append(
+            "Lags that move together are flagged together: mend the strongest, then check again."
+        )
     if mean.interactions:
         pair = max(mean.interactions, key=lambda interaction: interaction.effect)
         lines.append(
@@ -102,7 +106,9 @@ def _pattern(pattern: Pattern) -> str:
 def _dependence(check: "Check") -> str:
     verdict = check.dependence
     if not verdict.rejected:
-        return f"Dependence: no sign that the errors depend on these lags (p = {verdict.pvalue:.2g})."
+        return (
+            f"Dependence: no sign that the errors depend on these lags (p = {verdict.pvalue:.2g})."
+        )
     if check.mean.rejected:
         return (
             f"Dependence: the errors depend on {_strongest(verdict)} (p = {verdict.pvalue:.2g}). "
@@ -130,7 +136,9 @@ def _method(check: "Check") -> list[str]:
     if check.outliers:
         lines.append(f"Lone outliers treated as gaps: {check.outliers:,}.")
     if check.dither:
-        lines.append(f"The data is rounded to {check.dither:.3g}, so dependence was tested dithered.")
+        lines.append(
+            f"The data is rounded to {check.dither:.3g}, so dependence was tested dithered."
+        )
     if check.without_xi:
         lines.append(
             f"ξ is untestable at {describe_lags(check.without_xi)} with this model, so "

@@ -102,7 +102,9 @@ def bds(
     n_resamples = whole("n_resamples", n_resamples, least=0, most=MAX_RESAMPLES)
     radius = positive("mu", mu) * float(values.std(ddof=1))
     column = Variable(fill_gaps(recording.values)).within(radius)
-    whole_series = column if len(values) == len(recording.values) else Variable(values).within(radius)
+    whole_series = (
+        column if len(values) == len(recording.values) else Variable(values).within(radius)
+    )
     scorer = _Scorer(recording, rows, _deviations(whole_series, dims), radius, delay, theiler)
     [statistic], [pairs] = scorer.score(column, workers)
     statistic[pairs == 0] = np.nan
@@ -110,7 +112,9 @@ def bds(
     pvalue = asymptotic = [math.erfc(abs(z) / math.sqrt(2)) for z in statistic]
     if n_resamples:
         replicates = np.abs(resample(scorer, n_resamples, len(recording.values), rng, workers))
-        pvalue = [upper_pvalue(abs(z), each) for z, each in zip(statistic, replicates.T, strict=True)]
+        pvalue = [
+            upper_pvalue(abs(z), each) for z, each in zip(statistic, replicates.T, strict=True)
+        ]
     if np.isnan(statistic).any():
         undecided(
             f"BDS is undefined in some dimension: the close pairs number {pairs.tolist()}. "
@@ -133,7 +137,9 @@ class _Scorer:
 
     def __call__(self, generator: np.random.Generator, size: int) -> Floats:
         batch = np.zeros((size, len(self.recording.values)))
-        batch[:, ~np.isnan(self.recording.values)] = shuffled(self.recording.present, generator, size)
+        batch[:, ~np.isnan(self.recording.values)] = shuffled(
+            self.recording.present, generator, size
+        )
         return self.score(Variable(batch).within(self.radius))[0]
 
     def score(self, column: Column, workers: Workers = 1) -> tuple[Floats, Integers]:

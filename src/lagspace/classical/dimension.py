@@ -148,7 +148,9 @@ def correlation_dimension(
     slopes = np.diff(logs, axis=1) / np.diff(np.log(radii))
 
     dimension = error = entropy = entropy_error = variation = math.nan
-    reason: str | None = "too few pairs are close, or the rounding is too coarse, to see any scaling"
+    reason: str | None = (
+        "too few pairs are close, or the rounding is too coarse, to see any scaling"
+    )
     scaling_range, dims = None, []
     if (corner := _flattest(slopes)) is not None:
         m, r = corner

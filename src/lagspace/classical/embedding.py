@@ -8,7 +8,9 @@ from lagspace.runtime.types import Counts, Integers, Workers
 from lagspace.series.recording import Recording
 
 
-def embedding_rows(recording: Recording, dim: int, delay: int, theiler: int, least: int = 2) -> Integers:
+def embedding_rows(
+    recording: Recording, dim: int, delay: int, theiler: int, least: int = 2
+) -> Integers:
     """The times at which a vector of `dim` values ends."""
     return recording.rows([(dim - 1) * delay], least=least, theiler=theiler)
 

@@ -122,4 +122,6 @@ def _false_share(
     found = Nearest(points, table.clock).query(points[scored], 1, table.clock[scored], theiler)
     distance = np.maximum(found[0][:, 0], least)
     gap = np.abs(table.target[found[1][:, 0]] - table.target[scored])
-    return float(np.mean((gap > ratio * distance) | (np.hypot(distance, gap) > FAR * table.scales[0])))
+    return float(
+        np.mean((gap > ratio * distance) | (np.hypot(distance, gap) > FAR * table.scales[0]))
+    )

@@ -42,7 +42,9 @@ class CorrelationSum(Result):
     @property
     def conclusion(self) -> str:
         """The finding, in one sentence."""
-        return f"The share of {self.pairs:,} pairs ({self.rows:,} rows) that is close, by dimension."
+        return (
+            f"The share of {self.pairs:,} pairs ({self.rows:,} rows) that is close, by dimension."
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each radius, and a column for each dimension."""
@@ -88,7 +90,9 @@ def correlation_sum(
     chosen, recording = own_lags(dims, name="dims"), read(x, vary=False)
     delay, theiler = whole("delay", delay), whole("theiler", theiler, least=0)
     count = whole("the number of radii", np.size(radii), most=MAX_RADII)
-    rows = embedding_rows(recording, whole("a dimension", max(chosen), most=MAX_LAGS), delay, theiler)
+    rows = embedding_rows(
+        recording, whole("a dimension", max(chosen), most=MAX_LAGS), delay, theiler
+    )
     sizes = np.array(one_each(radii, count, "radii"))
     return sums_at(recording, rows, chosen, sizes, delay, theiler, workers)
 
@@ -111,4 +115,6 @@ def sums_at(
 
     passes = spans(len(radii), PASS_VALUES // (max(dims) * len(recording.values)))
     counts = np.concatenate(run(count, passes, label="Counting pairs")).T
-    return CorrelationSum(counts[1:] / counts[0], counts[1:], dims, radii, int(counts[0, 0]), len(rows))
+    return CorrelationSum(
+        counts[1:] / counts[0], counts[1:], dims, radii, int(counts[0, 0]), len(rows)
+    )

@@ -5,8 +5,8 @@ import numpy as np
 from lagspace.forecasting.contexts import Outlook, advanced
 from lagspace.forecasting.library import Library
 from lagspace.neighbors.nearest import Nearest
-from lagspace.series.lags import reach
 from lagspace.runtime.types import Floats
+from lagspace.series.lags import reach
 
 
 class Analogues:
@@ -21,7 +21,10 @@ class Analogues:
 
     def forecast(self, contexts: Floats, generator: np.random.Generator) -> Outlook:
         """An empty neighbourhood falls back on the nearest point, and is counted."""
-        shape, states = (len(contexts), self.n_paths), contexts[:, : self.window].repeat(self.n_paths, axis=0)
+        shape, states = (
+            (len(contexts), self.n_paths),
+            contexts[:, : self.window].repeat(self.n_paths, axis=0),
+        )
         paths = np.empty((len(contexts), len(self.recipes), self.n_paths))
         empty = np.zeros(len(contexts), np.intp)
         for step in range(len(self.recipes)):

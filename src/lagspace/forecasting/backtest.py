@@ -77,7 +77,9 @@ class Backtest(Result):
             f"{self.mu:g} standard deviations; the last columns are the baselines' errors.",
         ]
         if self.empty:
-            lines.append(f"{self.empty:,} steps found no neighbour that close, and took the nearest.")
+            lines.append(
+                f"{self.empty:,} steps found no neighbour that close, and took the nearest."
+            )
         return lines
 
     def to_frame(self) -> pd.DataFrame:
@@ -155,7 +157,9 @@ def backtest(
     contexts, observed = contexts_at(recording, rows, window), futures_at(recording, rows, horizon)
     blocks = [contexts[span] for span in spans(len(rows), max(TASK_STEPS // horizon, 8))]
     tasks = list(zip(blocks, streams(generator, len(blocks)), strict=True))
-    outlooks, empty = zip(*run(partial(_forecast, engine, level), tasks, workers, "Forecasting"), strict=True)
+    outlooks, empty = zip(
+        *run(partial(_forecast, engine, level), tasks, workers, "Forecasting"), strict=True
+    )
     mean, low, high = np.concatenate(outlooks, axis=1)
 
     def share(hits: Floats) -> dict[int, float]:

@@ -72,7 +72,10 @@ class Ensemble:
         # Rows this near an origin hold the very values that are to be forecast.
         theiler = max(theiler, horizon, min(horizon + self.window, len(rows) // 20))
         rows = rows[evenly(len(rows), min(ORIGINS, max(ORIGIN_STEPS // horizon, 100)))]
-        contexts, truth = contexts_at(recording, rows, self.window), futures_at(recording, rows, horizon)
+        contexts, truth = (
+            contexts_at(recording, rows, self.window),
+            futures_at(recording, rows, horizon),
+        )
         held_out = HeldOut(recording.clock[rows], theiler)
         forecast = partial(_forecast, contexts, horizon, held_out)
 
@@ -80,7 +83,9 @@ class Ensemble:
         for each in linear:
             method = Method(Library(recording, each, 1, cap), None, iterated=True)
             tried[method] = forecast([method])[0]
-        for found in run(partial(_attempt, recording, horizon, cap, contexts, held_out), local, workers, "Tuning"):
+        for found in run(
+            partial(_attempt, recording, horizon, cap, contexts, held_out), local, workers, "Tuning"
+        ):
             tried |= found
         if horizon > 1:
             ranked = sorted(tried, key=lambda method: rms(tried[method][:, :1] - truth[:, :1])[0])
@@ -88,10 +93,17 @@ class Ensemble:
             paths = run(forecast, again, workers, "Tuning")
             tried |= {method: path for [method], [path] in zip(again, paths, strict=True)}
 
-        errors = np.stack([(_padded(tried[each], horizon) - truth) * each.flattery for each in tried])
+        errors = np.stack(
+            [(_padded(tried[each], horizon) - truth) * each.flattery for each in tried]
+        )
         shares, errors = _weights(errors)
-        self.weights = {method: share for method, share in zip(tried, shares, strict=True) if share.any()}
-        self.recipes = [_recipe({method: share[h] for method, share in self.weights.items()}) for h in range(horizon)]
+        self.weights = {
+            method: share for method, share in zip(tried, shares, strict=True) if share.any()
+        }
+        self.recipes = [
+            _recipe({method: share[h] for method, share in self.weights.items()})
+            for h in range(horizon)
+        ]
         autoregression = next(iter(tried))
         mean = np.where(np.isnan(truth), tried[autoregression], truth + errors)
         self.spread = Spread(autoregression.library, contexts, mean, errors)
@@ -104,7 +116,9 @@ class Ensemble:
         mean = np.zeros((len(contexts), len(self.recipes)))
         for methods in groups.values():
             needed = max(np.flatnonzero(self.weights[method])[-1] for method in methods) + 1
-            for method, forecasts in zip(methods, _forecast(contexts, needed, None, methods), strict=True):
+            for method, forecasts in zip(
+                methods, _forecast(contexts, needed, None, methods), strict=True
+            ):
                 mean[:, :needed] += self.weights[method][:needed] * _padded(forecasts, needed, 0)
         return self.spread.around(contexts, mean)
 
@@ -122,7 +136,11 @@ def _attempt(
     room = len(library.points) - 2 * held_out.theiler - 1
     fits = dict.fromkeys(fit._replace(neighbors=min(fit.neighbors, room)) for fit in FITS)
     methods = [Method(library, fit) for fit in fits if fit.neighbors > library.points.shape[1]]
-    return dict(zip(methods, _forecast(contexts, horizon, held_out, methods), strict=True)) if methods else {}
+    return (
+        dict(zip(methods, _forecast(contexts, horizon, held_out, methods), strict=True))
+        if methods
+        else {}
+    )
 
 
 def _forecast(

@@ -31,7 +31,7 @@ class Forecast(Result):
     #: The training values that were used, and those that `max_rows` chose them from.
     rows: int
     available_rows: int
-    #: (horizon, draw): equally likely values. For the paper's method each column is a path.
+    #: (horizon, draw): equally likely paths.
     outcomes: Floats = field(repr=False)
     #: The end of the history.
     history: "pd.Series[float]" = field(repr=False)
@@ -40,7 +40,9 @@ class Forecast(Result):
         """The low and high ends, each like `mean`, that hold each value with this chance."""
         low, high = central(self.outcomes, positive("level", level, below=1))
         if isinstance(self.mean, pd.Series):
-            return pd.Series(low, self.mean.index, name="low"), pd.Series(high, self.mean.index, name="high")
+            return pd.Series(low, self.mean.index, name="low"), pd.Series(
+                high, self.mean.index, name="high"
+            )
         return low, high
 
     @property
@@ -55,7 +57,9 @@ class Forecast(Result):
         last = len(self.recipes)
         lines = [f"Step {step}: {self.recipes[step]}." for step in dict.fromkeys([1, last])]
         if self.empty:
-            lines.append(f"{self.empty:,} steps found no neighbour that close, and took the nearest.")
+            lines.append(
+                f"{self.empty:,} steps found no neighbour that close, and took the nearest."
+            )
         if self.bridged:
             lines.append(f"Recent gaps bridged by a straight line: {self.bridged}.")
         capped = f" of {self.available_rows:,} (max_rows)" * (self.rows < self.available_rows)
@@ -88,6 +92,8 @@ class Forecast(Result):
         times, last = before[-1:].append(pd.Index(ahead)), self.history.iloc[-1]
         for level, alpha in (0.9, 0.2), (0.5, 0.35):
             low, high = (np.append(last, end) for end in self.interval(level))
-            ax.fill_between(times, low, high, color=BLUE, alpha=alpha, linewidth=0, label=f"{level:.0%}")
+            ax.fill_between(
+                times, low, high, color=BLUE, alpha=alpha, linewidth=0, label=f"{level:.0%}"
+            )
         ax.plot(times, np.append(last, self.mean), color=BLUE, label="forecast")
         return legend(date_ticks(ax, before))

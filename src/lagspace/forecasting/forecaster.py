@@ -107,7 +107,9 @@ class Forecaster:
             engine = Analogues(library, self.horizon, self.mu, self.n_paths)
         else:
             local, linear = self._candidates(recording, given)
-            engine = Ensemble(recording, local, linear, self.horizon, self.theiler, cap, self.workers)
+            engine = Ensemble(
+                recording, local, linear, self.horizon, self.theiler, cap, self.workers
+            )
         return replace(self, _fitted=(engine, recording))
 
     def forecast(self, history: SeriesLike = None) -> Forecast:
@@ -131,7 +133,9 @@ class Forecaster:
             bridged=bridged,
             rows=min(len(training.present), row_cap(self.max_rows)),
             available_rows=len(training.present),
-            outcomes=(outlook.mean[..., np.newaxis] + outlook.scale[..., np.newaxis] * outlook.offsets)[0],
+            outcomes=(
+                outlook.mean[..., np.newaxis] + outlook.scale[..., np.newaxis] * outlook.offsets
+            )[0],
             history=pd.Series(recording.values[trial], times).iloc[shown],
         )
 
@@ -162,7 +166,10 @@ class Forecaster:
             return local, [linear]
         warped = replace(recording, values=warp.forward(recording.values))
         order = tuple(map(depth, ar_by_aic(warped, self.delay).lags))
-        return local + [replace(each, warp=warp) for each in local], [linear, Coordinates(order, warp=warp)]
+        return local + [replace(each, warp=warp) for each in local], [
+            linear,
+            Coordinates(order, warp=warp),
+        ]
 
     def _coordinates(self, recording: Recording) -> Coordinates | None:
         space = self.space
@@ -174,7 +181,9 @@ class Forecaster:
         if not isinstance(space, Space):
             return None if self.lags is None else self._plain(self.lags)
         if not space.n_directions:
-            raise ValueError("The space has no useful direction; leave out space to use plain lags.")
+            raise ValueError(
+                "The space has no useful direction; leave out space to use plain lags."
+            )
         return Coordinates(tuple(own_lags(space.terms.lags, name="The space's lags")), space)
 
 
@@ -183,8 +192,12 @@ def _context(values: Floats, window: int) -> tuple[Floats, int]:
     if len(values) < window:
         raise ValueError(f"history is too short: it needs {window} values, and has {len(values)}.")
     if np.isnan(values[-1]):
-        raise ValueError("history ends in a gap; cut it at its last value, and forecast from there.")
-    context = np.append(values[: -window - RECENT - 1 : -1], np.full(RECENT, np.nan))[: window + RECENT]
+        raise ValueError(
+            "history ends in a gap; cut it at its last value, and forecast from there."
+        )
+    context = np.append(values[: -window - RECENT - 1 : -1], np.full(RECENT, np.nan))[
+        : window + RECENT
+    ]
     known, missing = np.flatnonzero(~np.isnan(values)), np.flatnonzero(np.isnan(context[:window]))
     context[missing] = np.interp(len(values) - 1 - missing, known, values[known])
     return context, len(missing)

@@ -64,7 +64,9 @@ class Library:
     Local fits work on what a linear fit leaves, so that they fall back on it far from the data.
     """
 
-    def __init__(self, recording: Recording, coordinates: Coordinates, horizon: int, cap: int) -> None:
+    def __init__(
+        self, recording: Recording, coordinates: Coordinates, horizon: int, cap: int
+    ) -> None:
         rows = recording.rows(coordinates.lags)
         rows = rows[evenly(len(rows), cap)]
         futures = futures_at(recording, rows, horizon if horizon * len(rows) <= MOST_FUTURES else 1)
@@ -72,7 +74,11 @@ class Library:
         if whole.mean() < DIRECT_SHARE or whole.sum() < 2 * len(coordinates.lags) + 10:
             futures, whole = futures[:, :1], np.ones(len(rows), bool)
         rows, futures = rows[whole], coordinates.warped(futures[whole])
-        self.coordinates, self.clock, self.next = coordinates, recording.clock[rows], futures[:, 0].copy()
+        self.coordinates, self.clock, self.next = (
+            coordinates,
+            recording.clock[rows],
+            futures[:, 0].copy(),
+        )
         self.low, self.high = recording.present.min(), recording.present.max()
 
         points = coordinates.of(recording.past(coordinates.lags, rows))
@@ -105,7 +111,9 @@ class Library:
         forecasts = []
         for fit in fits:
             local = fit.apply(self.points, self.residuals, queries, *found) if fit else 0
-            forecasts.append(self._bounded(linear + np.clip(local, -self.largest, self.largest), contexts))
+            forecasts.append(
+                self._bounded(linear + np.clip(local, -self.largest, self.largest), contexts)
+            )
         return forecasts
 
     def iterated(

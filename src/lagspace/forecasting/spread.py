@@ -7,7 +7,6 @@ from lagspace.forecasting.contexts import RECENT, Outlook
 from lagspace.forecasting.library import Library
 from lagspace.runtime.types import Floats
 
-DRAWS = 400
 #: Few stretches of a horizon's length show too little of what can happen, so intervals are
 #: widened by this much over their number.
 DOUBT = 8
@@ -26,15 +25,19 @@ class Spread:
         signs = self._signs(contexts, mean)
         self.limits = np.quantile(signs, [0, 1], axis=1, keepdims=True)
         self.powers = np.zeros((2, 1, errors.shape[1]))
-        self.offsets = np.empty((1, errors.shape[1], DRAWS))
+        self.offsets = np.empty((1, *errors.T.shape))
         for h, column in enumerate(errors.T):
             known = ~np.isnan(column)
             given, sizes = signs[:, known, h].T, np.abs(column[known])
             logs = np.log(sizes + 0.2 * sizes.mean() + np.finfo(float).tiny)
-            self.powers[:, 0, h] = np.linalg.lstsq(given - given.mean(axis=0), logs - logs.mean(), 1e-6)[0].clip(LEAST_POWERS, 1)
+            self.powers[:, 0, h] = np.linalg.lstsq(
+                given - given.mean(axis=0), logs - logs.mean(), 1e-6
+            )[0].clip(LEAST_POWERS, 1)
             scaled = -column[known] / np.exp(given @ self.powers[:, 0, h])
             scaled *= 1 + min(DOUBT * (h + 1) / len(linear.points), 0.5)
-            self.offsets[0, h] = np.quantile(scaled, np.arange(1, DRAWS + 1) / (DRAWS + 1), method="weibull")
+            # Each origin keeps its place, so that the draws are whole paths and can be summed.
+            self.offsets[0, h, known] = scaled
+            self.offsets[0, h, ~known] = np.resize(scaled, np.count_nonzero(~known))
 
     def around(self, contexts: Floats, mean: Floats) -> Outlook:
         """The forecasts with their uncertainty."""

@@ -65,7 +65,11 @@ def as_candidate(model: Any, recording: Recording) -> Candidate:
         return _from_arch(model, recording)
     if hasattr(model, "fittedvalues") and hasattr(model, "model"):
         return _from_statsmodels(model, recording)
-    if hasattr(model, "fit") or callable(model) or np.ndim(model if not recording.listed else [0]) == 0:
+    if (
+        hasattr(model, "fit")
+        or callable(model)
+        or np.ndim(model if not recording.listed else [0]) == 0
+    ):
         raise TypeError(
             f"model can't be {model!r}. Pass a lagspace model such as AR(2), Function(f) or "
             "Regressor(estimator); a fitted statsmodels or arch result; or predictions."
@@ -110,7 +114,9 @@ def _start_up(fit: Any) -> int:
     differenced = 0
     if hasattr(spec, "k_diff") and not spec.simple_differencing:
         differenced = spec.k_diff + spec.k_seasonal_diff * spec.seasonal_periods
-    return int(max(differenced, *(getattr(fit, n, 0) for n in ("loglikelihood_burn", "nobs_diffuse"))))
+    return int(
+        max(differenced, *(getattr(fit, n, 0) for n in ("loglikelihood_burn", "nobs_diffuse")))
+    )
 
 
 def _from_arch(fit: Any, recording: Recording) -> Candidate:

@@ -50,8 +50,12 @@ class Model(ABC):
         """One-step predictions on a recording's time line: at `rows`, or wherever possible."""
         if self.rows is None:
             raise ValueError(f"{self} is not fitted yet; use model.fit(x).predict(x).")
-        table = recording.table(self.lags, recording.predictable(self.lags) if rows is None else rows)
-        return recording.spread(self.predict_table(table) if len(table.rows) else table.target, table.rows)
+        table = recording.table(
+            self.lags, recording.predictable(self.lags) if rows is None else rows
+        )
+        return recording.spread(
+            self.predict_table(table) if len(table.rows) else table.target, table.rows
+        )
 
     def predict_table(self, table: LagTable) -> Floats:
         """The prediction for each row of a lag table."""

@@ -94,7 +94,9 @@ class Polynomial(Model):
 
     def with_coefficients(self, intercept: float, coefficients: Floats, rows: int = 0) -> Self:
         """A fitted model with the given values."""
-        return self._with(intercept=intercept, coefficients=np.array(coefficients, float), rows=rows)
+        return self._with(
+            intercept=intercept, coefficients=np.array(coefficients, float), rows=rows
+        )
 
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""

@@ -42,8 +42,12 @@ class Regressor(FlexibleModel):
 
     _held_out: Floats
 
-    def __init__(self, estimator: Any, lags: Lags = 3, *, n_folds: int = 10, delay: int = 1) -> None:
-        if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in ("fit", "predict")):
+    def __init__(
+        self, estimator: Any, lags: Lags = 3, *, n_folds: int = 10, delay: int = 1
+    ) -> None:
+        if isinstance(estimator, type) or not all(
+            hasattr(estimator, m) for m in ("fit", "predict")
+        ):
             raise TypeError(f"estimator must be an object with fit and predict, not {estimator!r}.")
         self.estimator = estimator
         self.lags = parse_lags(lags, delay)

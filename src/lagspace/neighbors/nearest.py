@@ -53,7 +53,9 @@ class Nearest:
                 )
         return distances, positions
 
-    def draw(self, points: Floats, radius: float, generator: np.random.Generator) -> tuple[Integers, Booleans]:
+    def draw(
+        self, points: Floats, radius: float, generator: np.random.Generator
+    ) -> tuple[Integers, Booleans]:
         """A random point within `radius` of each query, or else the nearest; and which had none."""
         positions, chances = np.empty(len(points), np.intp), generator.random(len(points))
         for span in spans(len(points), 256):

@@ -65,7 +65,9 @@ class Indicator:
     def __post_init__(self) -> None:
         for role in "given", "extra":
             names = getattr(self, role)
-            object.__setattr__(self, role, (names,) if isinstance(names, str) else tuple(names or ()))
+            object.__setattr__(
+                self, role, (names,) if isinstance(names, str) else tuple(names or ())
+            )
         names = [self.target, *self.given, *self.extra]
         for name in names:
             if not (isinstance(name, str) and COLUMN.fullmatch(name)):
@@ -81,9 +83,15 @@ class Indicator:
 
         def condition(name: str) -> Condition:
             own = self.mu.get(name) if isinstance(self.mu, Mapping) else self.mu
-            return Condition(name[0], int(name[1:] or 0), positive("mu", mu if own is None else own))
+            return Condition(
+                name[0], int(name[1:] or 0), positive("mu", mu if own is None else own)
+            )
 
-        return [condition(self.target)], [*map(condition, self.given)], [*map(condition, self.extra)]
+        return (
+            [condition(self.target)],
+            [*map(condition, self.given)],
+            [*map(condition, self.extra)],
+        )
 
     def __call__(
         self,
@@ -95,7 +103,9 @@ class Indicator:
         workers: Workers = 1,
     ) -> float:
         """The indicator's value. ``fitted[t]`` predicts ``x[t]``; only f and r need it."""
-        return measure({"the indicator": self}, x, fitted, mu, theiler, workers).values["the indicator"]
+        return measure({"the indicator": self}, x, fitted, mu, theiler, workers).values[
+            "the indicator"
+        ]
 
 
 def named(name: str, lags: Sequence[int] = (), delay: int = 1) -> Indicator:
@@ -131,7 +141,9 @@ class Sample:
     Lags of x are read from `past`, for the nulls that hold them fixed.
     """
 
-    def __init__(self, x: Floats, fitted: Floats, rows: Integers, past: Floats | None = None) -> None:
+    def __init__(
+        self, x: Floats, fitted: Floats, rows: Integers, past: Floats | None = None
+    ) -> None:
         self.x, self.fitted, self.rows, self.past = x, fitted, rows, past
         self._variables: dict[str, tuple[Variable, Floats]] = {}
         self._columns: dict[tuple[str, float], Column] = {}

@@ -28,7 +28,10 @@ class Plan(Generic[Name]):
             return subsets.setdefault(members, len(subsets))
 
         self._wanted = np.array(
-            [[subset(*a, *b), subset(*b), subset(*a, *b, *c), subset(*b, *c)] for a, b, c in indicators]
+            [
+                [subset(*a, *b), subset(*b), subset(*a, *b, *c), subset(*b, *c)]
+                for a, b, c in indicators
+            ]
         )
         self._subsets = [sorted(members) for members in subsets]
         self.conditions = list(conditions)

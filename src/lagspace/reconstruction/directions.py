@@ -25,14 +25,14 @@ class Space(Result):
     #: (direction, term)
     coefficients: Floats
     terms: Polynomial
-    #: S_j on rows that the search never saw, and the number of pairs close in the directions.
+    #: S_j on pairs that the search never saw, and the number of pairs close in the directions.
     held_out: dict[int, float]
     pairs: dict[int, int]
     #: S_j on the rows that the search did see.
     training: dict[int, float]
-    #: S'_j, of the first j plain lags, on the held-out rows.
+    #: S'_j, of the first j plain lags, on the held-out pairs.
     plain: dict[int, float]
-    #: Each direction's δ, 1 - S_(j-1) / S_j, on the held-out rows.
+    #: Each direction's δ, 1 - S_(j-1) / S_j, on the held-out pairs.
     delta: dict[int, float]
     #: S_0: the chance that two values are close, given nothing.
     unconditional: float
@@ -57,7 +57,9 @@ class Space(Result):
     @property
     def formulas(self) -> list[str]:
         """Each direction as text."""
-        return [f"y{j} = {formula(self.terms.terms, row)}" for j, row in enumerate(self.coefficients, 1)]
+        return [
+            f"y{j} = {formula(self.terms.terms, row)}" for j, row in enumerate(self.coefficients, 1)
+        ]
 
     def transform(self, x: SeriesLike, *, exog: Any = None) -> Any:
         """The coordinates, (len(x), direction). Row t uses only values before t; NaN if it can't."""
@@ -88,7 +90,9 @@ class Space(Result):
         """The directions, and how they were scored."""
         lines = self.formulas
         if 0 < self.useful < self.n_directions and not self.joint:
-            lines.append(f"Directions after y{self.useful} add nothing convincing on held-out data.")
+            lines.append(
+                f"Directions after y{self.useful} add nothing convincing on held-out data."
+            )
         if not self.useful or self.pairs[self.n_directions] < 100:
             lines.append("On a short or noisy series, a larger mu gives more pairs to judge by.")
         used = self.rows + self.held_out_rows
@@ -110,7 +114,9 @@ class Space(Result):
         """The held-out series against one direction; by default against each, side by side."""
         count = self.n_directions
         if not count:
-            ax = labelled(ax, "No useful direction was found", "plain lags", "held-out S", whole_x=True)
+            ax = labelled(
+                ax, "No useful direction was found", "plain lags", "held-out S", whole_x=True
+            )
             ax.plot([*self.plain], [*self.plain.values()], "o-", color=BLUE, label="plain lags")
             ax.axhline(self.unconditional, color=GREY, linestyle="--", label="chance")
             return legend(ax)
@@ -119,8 +125,17 @@ class Space(Result):
             ax = labelled(ax, f"The series against y{j}", f"y{j}", "x")
             scatter(ax, self.coordinates[:, j - 1], self.target, color=BLUE)
             return ax
-        ax = labelled(ax, "The held-out series against each direction", "direction, over its range", "x")
+        ax = labelled(
+            ax, "The held-out series against each direction", "direction, over its range", "x"
+        )
         for j, (values, color) in enumerate(zip(self.coordinates.T, shades(count), strict=True)):
-            scatter(ax, j + 0.85 * ((values - values.min()) / np.ptp(values) - 0.5), self.target, color=color)
-        ax.set_xticks(range(count), [f"y{j}\nS = {share:.2f}" for j, share in self.held_out.items()])
+            scatter(
+                ax,
+                j + 0.85 * ((values - values.min()) / np.ptp(values) - 0.5),
+                self.target,
+                color=color,
+            )
+        ax.set_xticks(
+            range(count), [f"y{j}\nS = {share:.2f}" for j, share in self.held_out.items()]
+        )
         return ax

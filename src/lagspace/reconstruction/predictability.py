@@ -1,7 +1,7 @@
 """S = P(x close | some directions close), and the other indicators of a trial function."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -29,7 +29,9 @@ class Predictability:
         """Values at the table's rows, with a radius of mu times their own scale."""
         variable = Variable(values)
         ascending = variable.ascending[0]
-        return variable.within(self.mu * (robust_scale(ascending) if self.robust else ascending.std()))
+        return variable.within(
+            self.mu * (robust_scale(ascending) if self.robust else ascending.std())
+        )
 
     @cached_property
     def lags(self) -> list[Column]:
@@ -40,13 +42,21 @@ class Predictability:
             for values, is_own in zip(self.table.past.T, own, strict=True)
         ]
 
-    def counts(self, given: Sequence[Column]) -> tuple[int, int]:
-        """The pairs close in the target and in `given`, and those close in `given`."""
+    def counts(self, given: Sequence[Column], seen: int = 0) -> tuple[int, int]:
+        """The pairs close in the target and in `given`, and those close in `given`.
+
+        Pairs of the first `seen` rows with each other are left out.
+        """
         subsets = [range(len(given) + 1), range(len(given))]
-        pairs, given_pairs = count_close(
-            [*given, self.target], subsets, self._rows, theiler=self.theiler, clock=self.table.clock
-        )[0].tolist()
-        return pairs, given_pairs
+        count = partial(
+            count_close,
+            [*given, self.target],
+            subsets,
+            theiler=self.theiler,
+            clock=self.table.clock,
+        )
+        counts = count(self._rows) - (count(self._rows[:seen]) if seen else 0)
+        return int(counts[0, 0]), int(counts[0, 1])
 
     def cautious(self, given: Sequence[Column]) -> float:
         """S, less its standard error: what a search maximises."""

@@ -110,7 +110,9 @@ def scan(
     if isinstance(model, Polynomial) and model.rows is None:
         model = model.fit_table(judge.table)
     position, name = _find(model, parameter)
-    curves = np.transpose(run(partial(_at, judge, model, position), grid.tolist(), workers, "Scanning"))
+    curves = np.transpose(
+        run(partial(_at, judge, model, position), grid.tolist(), workers, "Scanning")
+    )
     if np.isnan(curves).any():
         undecided(
             "Some indicators are NaN: there the model is constant or not finite, its fit is "
@@ -124,11 +126,17 @@ def scan(
 def _find(model: Polynomial | Function, parameter: int | str) -> tuple[int, str]:
     if isinstance(model, Polynomial):
         names = model.names
-        if isinstance(parameter, str) and (terms := parse_terms(parameter)) and terms[0] in model.terms:
+        if (
+            isinstance(parameter, str)
+            and (terms := parse_terms(parameter))
+            and terms[0] in model.terms
+        ):
             parameter = model.terms.index(terms[0])
     else:
         names = list(inspect.signature(model.f).parameters)[1:]
-        names = [*names, *map(str, range(len(names), len(model.parameters)))][: len(model.parameters)]
+        names = [*names, *map(str, range(len(names), len(model.parameters)))][
+            : len(model.parameters)
+        ]
     if isinstance(parameter, str):
         if parameter not in names:
             raise ValueError(f"{model} has no parameter {parameter!r}; choose from {names}.")

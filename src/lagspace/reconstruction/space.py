@@ -21,9 +21,10 @@ from lagspace.series.splits import evenly, row_cap
 
 MAX_ROWS, LEAST_ROWS = 8192, 40
 #: The last part of the rows, which only scores the directions.
-HELD_OUT = 0.25
-#: A direction is useful if it raises held-out S by this many standard errors, on so many pairs.
-CONVINCING, LEAST_PAIRS = 3, 20
+HELD_OUT = 0.2
+#: A direction is useful if it raises held-out S by this many standard errors and by this
+#: share of itself, on so many pairs.
+CONVINCING, LEAST_GAIN, LEAST_PAIRS = 3.5, 0.02, 30
 MAX_DIRECTIONS = 12
 
 
@@ -43,7 +44,8 @@ def optimize_space(
 ) -> Space:
     """Find directions y1, y2, ... that maximise S_j = P(x close | y1 ... yj close).
 
-    The directions are found on the first three quarters of the rows, and scored on the rest.
+    The directions are found on the first four fifths of the rows. They are scored on the pairs
+    that the search never saw: those with a member in the last fifth.
 
     Parameters
     ----------
@@ -61,7 +63,7 @@ def optimize_space(
     theiler : int, optional
         By default, the time for which the series stays correlated.
     max_rows : int or None
-        On a longer series, search on this many evenly spread rows, and score on as many.
+        On a longer series, use this many evenly spread rows.
     delay, rng, workers
         See :doc:`/conventions`.
 
@@ -79,17 +81,18 @@ def optimize_space(
     mu, generator, recording = positive("mu", mu), np.random.default_rng(rng), read(x, exog)
     window, cap = theiler_window(recording, theiler), row_cap(max_rows)
     least = LEAST_ROWS + 2 * len(polynomial.terms) + int((window + 2) / HELD_OUT)
-    parts = np.split(rows := recording.rows(polynomial.lags, least=least), [int((1 - HELD_OUT) * len(rows))])
-    training, testing = (recording.table(polynomial.lags, p[evenly(len(p), cap)]) for p in parts)
+    rows = recording.rows(polynomial.lags, least=least)
+    table = recording.table(polynomial.lags, rows[evenly(len(rows), cap)])
+    seen = int((1 - HELD_OUT) * len(table.rows))
+    training, design = table.take(np.arange(seen)), polynomial.design(table.past)
     require_variation(training.target, "The first part of x")
-    require_variation(testing.target, "The last part of x")
-    whitened = Whitened(polynomial.design(training.past), training.target)
+    whitened = Whitened(design[:seen], training.target)
     search = _Search(Predictability(training, mu, window), whitened.columns)
-    judge, held_design = Predictability(testing, mu, window), polynomial.design(testing.past)
+    judge = Predictability(table, mu, window)
 
     def held_out(directions: Floats) -> list[tuple[int, int]]:
-        columns = [*map(judge.column, directions @ whitened.to_terms.T @ held_design.T)]
-        return [judge.counts(columns[:j]) for j in range(len(columns) + 1)]
+        columns = [*map(judge.column, directions @ whitened.to_terms.T @ design.T)]
+        return [judge.counts(columns[:j], seen) for j in range(len(columns) + 1)]
 
     directions, useful = np.empty((0, len(whitened.columns))), 0
     for j in range(1, wanted + 1):
@@ -104,7 +107,7 @@ def optimize_space(
 
     coefficients = directions @ whitened.to_terms.T
     for row in coefficients:  # the scale is arbitrary, so the weightiest term gets 1
-        row /= row[np.argmax(np.abs(row) * held_design.std(axis=0))]
+        row /= row[np.argmax(np.abs(row) * design.std(axis=0))]
     counts = held_out(directions)
     shares = [_share(*pair) for pair in counts]
     trained = [*map(search.column, directions)]
@@ -115,7 +118,10 @@ def optimize_space(
         held_out={j: shares[j] for j in steps},
         pairs={j: counts[j][1] for j in steps},
         training={j: _share(*search.judge.counts(trained[:j])) for j in steps},
-        plain={j: _share(*judge.counts(judge.lags[:j])) for j in range(1, min(most, len(judge.lags)) + 1)},
+        plain={
+            j: _share(*judge.counts(judge.lags[:j], seen))
+            for j in range(1, min(most, len(judge.lags)) + 1)
+        },
         delta={j: 1 - shares[j - 1] / shares[j] if shares[j] else np.nan for j in steps},
         unconditional=shares[0],
         useful=useful,
@@ -123,10 +129,10 @@ def optimize_space(
         mu=mu,
         theiler=window,
         rows=len(training.rows),
-        held_out_rows=len(testing.rows),
+        held_out_rows=len(table.rows) - seen,
         available_rows=len(rows),
-        target=testing.target,
-        coordinates=held_design @ coefficients.T,
+        target=table.target[seen:],
+        coordinates=design[seen:] @ coefficients.T,
     )
 
 
@@ -142,7 +148,9 @@ class _Search:
         moving = directions.reshape(-1, len(self.whitened))
         return self.judge.cautious([*fixed, *map(self.column, moving)])
 
-    def together(self, directions: Floats, generator: np.random.Generator, workers: Workers) -> Floats:
+    def together(
+        self, directions: Floats, generator: np.random.Generator, workers: Workers
+    ) -> Floats:
         """Climb from the given directions, and from other bases of much the same space."""
         count = len(directions)
         mixes = np.eye(count) + generator.normal(0, 0.5, (100, count, count))
@@ -171,4 +179,4 @@ def _convincing(before: tuple[int, int], after: tuple[int, int]) -> bool:
     share = _share(*before)
     error = (share * (1 - share) * (1 / after[1] - 1 / before[1])) ** 0.5
     # Half a pair is the continuity correction.
-    return bool((after[0] - 0.5) / after[1] - share > CONVINCING * error)
+    return bool((after[0] - 0.5) / after[1] - share > max(CONVINCING * error, LEAST_GAIN * share))

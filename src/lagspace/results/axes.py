@@ -41,7 +41,9 @@ def labelled(ax: "Axes | None", title: str, x: str, y: str, *, whole_x: bool = F
 
 def legend(ax: "Axes", handles: Sequence[Any] | None = None) -> "Axes":
     """Put the legend beside the axes, where it covers no data."""
-    ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    ax.legend(
+        handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small"
+    )
     return ax
 
 

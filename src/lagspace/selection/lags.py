@@ -111,7 +111,12 @@ class _Search:
     """The subsets scored so far."""
 
     def __init__(
-        self, method: CrossValidation, table: LagTable, scored: Integers, horizon: int, workers: Workers
+        self,
+        method: CrossValidation,
+        table: LagTable,
+        scored: Integers,
+        horizon: int,
+        workers: Workers,
     ) -> None:
         self.score, self.workers = partial(_score, method, table, scored), workers
         #: Each subset's CV and bandwidth.

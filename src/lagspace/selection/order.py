@@ -86,7 +86,9 @@ def select_order(
     needed = uncertainty.rows_needed(gains, len(scored)) + max_order * delay if order else np.nan
 
     bandwidths = [np.nan, *scores.bandwidths.tolist()]
-    model = KernelAR(lags[:order], bandwidths[order] if order else None, kernel=kernel, theiler=theiler)
+    model = KernelAR(
+        lags[:order], bandwidths[order] if order else None, kernel=kernel, theiler=theiler
+    )
     with np.errstate(invalid="ignore", divide="ignore"):
         pacf = np.sqrt(np.fmax(0, 1 - cv[1:] / cv[:-1]))
     return OrderSelection(

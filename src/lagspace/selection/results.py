@@ -62,7 +62,9 @@ class OrderSelection(Result):
     def conclusion(self) -> str:
         """The finding, in one sentence."""
         others = [str(order) for order in self.plausible if order != self.order]
-        doubt = f"the data can't tell it from {join_words(others)}" if others else "no other is close"
+        doubt = (
+            f"the data can't tell it from {join_words(others)}" if others else "no other is close"
+        )
         if not self.order:
             return f"Order 0: no lag predicts better than the mean ({doubt})."
         return (
@@ -105,10 +107,14 @@ class OrderSelection(Result):
         """CV by order, with its standard error, beside the linear AR's."""
         ax = labelled(ax, "Prediction error by order", "order", "mean squared error", whole_x=True)
         orders, cv = list(self.cv), np.array([*self.cv.values()])
-        ax.errorbar(orders, cv, [*self.cv_error.values()], color=BLUE, capsize=3, label="kernel, ± 1 se")
+        ax.errorbar(
+            orders, cv, [*self.cv_error.values()], color=BLUE, capsize=3, label="kernel, ± 1 se"
+        )
         ax.plot(orders, [*self.linear.values()], "--", color=GREY, label="linear AR")
         ax.plot(self.plausible, cv[self.plausible], "o", color=BLUE, label="plausible")
-        ax.plot(self.order, cv[self.order], "o", color=ORANGE, markersize=10, zorder=3, label="chosen")
+        ax.plot(
+            self.order, cv[self.order], "o", color=ORANGE, markersize=10, zorder=3, label="chosen"
+        )
         if cv.max() > 10 * cv.min() > 0:
             ax.set_yscale("log")
         return legend(ax)
@@ -165,7 +171,9 @@ class LagSelection(Result):
         """CV of the best few subsets."""
         ax = labelled(ax, "The best subsets of lags, once penalised", "mean squared error", "lags")
         frame = self.to_frame()
-        ax.barh([*map(literal, frame.index)], frame["cv"], color=[ORANGE] + [BLUE] * (len(frame) - 1))
+        ax.barh(
+            [*map(literal, frame.index)], frame["cv"], color=[ORANGE] + [BLUE] * (len(frame) - 1)
+        )
         ax.invert_yaxis()
         return ax
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lagspace.runtime.types import Integers
+from lagspace.runtime.types import Floats, Integers
 
 
 class Grid(NamedTuple):
@@ -25,7 +25,11 @@ def places(index: pd.Index | None, length: int) -> Integers:
             "The dates must increase, with none repeated or blank. Use x.sort_index(), pass "
             "separate trials as a list, or pass x.to_numpy() to ignore the dates."
         )
-    grid = _grid(index)
+    return places_on(_grid(index), length)
+
+
+def places_on(grid: Grid | None, length: int) -> Integers:
+    """Where each sample falls on a grid."""
     if grid is None:
         return np.arange(length)
     # A long pause breaks the lags just as well when it is shortened, and memory stays linear.
@@ -58,7 +62,7 @@ def _grid(index: pd.DatetimeIndex | pd.PeriodIndex) -> Grid | None:
     wall = stamps.tz_localize(None).to_numpy()
     shortest = np.diff(wall).min()
     if shortest >= np.timedelta64(28, "D"):
-        months = _regular(wall.astype("datetime64[M]").astype(np.int64))
+        months = regular(wall.astype("datetime64[M]").astype(np.int64))
         if months and (stamps.is_month_end.all() or np.ptp(stamps.day) <= 3):
             end = stamps.is_month_end.all()
             offset = pd.offsets.MonthEnd(months.offset) if end else pd.DateOffset(months=1)
@@ -66,19 +70,19 @@ def _grid(index: pd.DatetimeIndex | pd.PeriodIndex) -> Grid | None:
     if shortest >= np.timedelta64(1, "D"):
         days = wall.astype("datetime64[D]")
         if shortest == np.timedelta64(1, "D") and np.is_busday(days).all() and len(days) > 5:
-            working = _regular(np.busday_count(days[0], days))
+            working = regular(np.busday_count(days[0], days))
             return working and Grid(working.steps, pd.offsets.BusinessDay(working.offset))
-        calendar = _regular(days.astype(np.int64))
+        calendar = regular(days.astype(np.int64))
         return calendar and Grid(calendar.steps, pd.DateOffset(days=calendar.offset))
     # Within a day the clock may change for summer, so count elapsed time.
-    ticks = _regular(stamps.values.astype(np.int64))
+    ticks = regular(stamps.values.astype(np.int64))
     return ticks and Grid(ticks.steps, pd.Timedelta(ticks.offset, unit=stamps.unit))
 
 
-def _regular(ticks: Integers) -> Grid | None:
+def regular(ticks: Integers | Floats) -> Grid | None:
     """The steps, if most ticks are one step apart and the rest are whole steps apart."""
     gaps = np.diff(ticks)
-    step = int(np.quantile(gaps, 0.25, method="lower"))
+    step = np.quantile(gaps, 0.25, method="lower").item()
     if step <= 0:
         return None
     steps = np.rint(gaps / step).astype(np.intp)

@@ -131,7 +131,9 @@ class Recording:
         """The lag table at `rows`."""
         past = self.past(lags, rows)
         scales = [self._driver_scales[k[0]] if isinstance(k, tuple) else self.scale for k in lags]
-        return LagTable(rows, self.values[rows], past, np.array(scales), self.scale, self.clock[rows])
+        return LagTable(
+            rows, self.values[rows], past, np.array(scales), self.scale, self.clock[rows]
+        )
 
     def align(self, data: SeriesLike, name: str) -> Floats:
         """Values that accompany the series, on its time line. Pandas objects match by index."""

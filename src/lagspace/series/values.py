@@ -12,7 +12,9 @@ def as_floats(data: SeriesLike, name: str) -> Floats:
     if array.size > MAX_POINTS:
         raise ValueError(f"{name} has {array.size:,} values; the limit is {MAX_POINTS:,}.")
     if array.dtype.kind not in "biufO":
-        kind = {"c": "complex numbers", "M": "dates", "m": "durations"}.get(array.dtype.kind, "text")
+        kind = {"c": "complex numbers", "M": "dates", "m": "durations"}.get(
+            array.dtype.kind, "text"
+        )
         raise TypeError(f"{name} must hold real numbers, not {kind}; convert it first.")
     try:
         values: Floats = array.astype(float, copy=False)

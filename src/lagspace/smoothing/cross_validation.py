@@ -88,9 +88,7 @@ class CrossValidation:
 class _Search:
     """The best bandwidth so far for each order."""
 
-    def __init__(
-        self, method: CrossValidation, table: LagTable, scored: Integers
-    ) -> None:
+    def __init__(self, method: CrossValidation, table: LagTable, scored: Integers) -> None:
         points = standardised(table.past, table)
         self.method, clock = method, table.clock
         self.smoother = Smoother(points, table.target, clock, method.kernel, method.theiler)

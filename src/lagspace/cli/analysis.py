@@ -1,0 +1,95 @@
+"""The analyses, as the options ask for them."""
+
+import re
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
+
+import lagspace as ls
+from lagspace.cli.reader import read_data
+from lagspace.cli.transform import Transform
+from lagspace.runtime.arguments import whole
+
+if TYPE_CHECKING:
+    from lagspace.checking.verdict import Check
+    from lagspace.classical.dimension import CorrelationDimension
+    from lagspace.forecasting.backtest import Backtest
+    from lagspace.forecasting.forecast import Forecast
+    from lagspace.reconstruction.directions import Space
+    from lagspace.selection.results import OrderSelection
+
+
+class Analysis:
+    """A file that has been read and transformed, with a method for each question."""
+
+    def __init__(self, options: Namespace) -> None:
+        self.options = options
+        self.predictions = [options.predictions] if getattr(options, "predictions", None) else []
+        if self.predictions and options.model:
+            raise ValueError("Give --model or --predictions, not both.")
+        self.data = read_data(options, [*self.predictions, *getattr(options, "exog", [])])
+        self.transform = Transform(self.data.column(0), options)
+        self.x = self.transform.apply(self.data.column(0))
+        given = {name: getattr(options, name) for name in ("delay", "theiler", "workers")}
+        self.common = {name: value for name, value in given.items() if value is not None}
+        self.seeded = {**self.common, "rng": whole("--seed", options.seed, least=0)}
+
+    def __str__(self) -> str:
+        return f"{self.data} {self.transform}".strip()
+
+    def check(self) -> "Check":
+        options, data = self.options, self.data
+        drivers = {
+            name: data.column(k)
+            for k, name in enumerate(data.companions, 1)
+            if k > len(self.predictions)
+        }
+        return ls.check(
+            self.x,
+            self.transform.apply(data.column(1)) if self.predictions else self._model(),
+            lags=options.lags,
+            exog=drivers,
+            level=options.level,
+            n_resamples=options.resamples,
+            keep_outliers=options.keep_outliers,
+            **self.seeded,
+        )
+
+    def order(self) -> "OrderSelection":
+        return ls.select_order(
+            self.x, self.options.max_order, kernel=self.options.kernel, **self.seeded
+        )
+
+    def space(self) -> "Space":
+        options = self.options
+        terms = int(options.terms) if options.terms.isdigit() else options.terms
+        return ls.optimize_space(
+            self.x,
+            terms,
+            n_directions=options.directions,
+            mu=options.mu,
+            joint=options.joint,
+            **self.seeded,
+        )
+
+    def forecast(self) -> "Forecast":
+        return self.transform.undo(self._forecaster().fit(self.x).forecast())
+
+    def backtest(self) -> "Backtest":
+        return ls.backtest(self.x, self._forecaster())
+
+    def dimension(self) -> "CorrelationDimension":
+        return ls.correlation_dimension(self.x, self.options.max_dim, **self.common)
+
+    def _forecaster(self) -> "ls.Forecaster":
+        return ls.Forecaster(self.options.horizon, method=self.options.method, **self.seeded)
+
+    def _model(self) -> Any:
+        text, delay = self.options.model, self.options.delay or 1
+        if text is None or text.strip().casefold() == "ar":
+            return None
+        if found := re.fullmatch(r"\s*(ar|kernel)\s*[:(]?\s*(\d+)\)?\s*", text.casefold()):
+            return (ls.AR if found[1] == "ar" else ls.KernelAR)(int(found[2]), delay=delay)
+        try:
+            return ls.Polynomial(text)
+        except ValueError as error:
+            raise ValueError(f"--model takes ar:9, kernel:3 or a polynomial. {error}") from None

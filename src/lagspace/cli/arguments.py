@@ -1,0 +1,136 @@
+"""The commands and their options. Nothing heavy is imported, so that --help is quick."""
+
+import argparse
+from typing import Any, NoReturn
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, without the usage block."""
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+class Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        """Look the version up only when it is asked for."""
+        from importlib.metadata import version
+
+        print(f"lagspace {version('lagspace')}")
+        parser.exit()
+
+
+def lags(text: str) -> int | list[int]:
+    """A number K, for lags 1 to K, or a list such as 1,2,12."""
+    return [int(each) for each in text.split(",") if each.strip()] if "," in text else int(text)
+
+
+def separator(text: str) -> str:
+    """One character, "tab" or "space"."""
+    named = {"tab": "\t", r"\t": "\t", "space": r"\s+", " ": r"\s+"}
+    if text not in named and len(text) != 1:
+        raise ValueError(text)
+    return named.get(text, text)
+
+
+def build_parser() -> Parser:
+    """The parser for every command."""
+    parser = Parser(
+        prog="lagspace",
+        description="Check models, choose lags and forecast a nonlinear time series.",
+    )
+    parser.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, purpose, groups in [
+        ("check", "does a model miss something, and at which lag?", [_check]),
+        ("order", "how many lags matter?", [_order]),
+        ("space", "which coordinates predict best?", [_space]),
+        ("forecast", "what comes next?", [_forecast]),
+        ("dimension", "the correlation dimension and entropy", [_dimension]),
+        ("report", "the whole analysis as one HTML page", [_check, _order, _space, _forecast]),
+    ]:
+        command = commands.add_parser(
+            name, help=purpose, description=purpose[0].upper() + purpose[1:]
+        )
+        for add_group in (*groups, _input):
+            add_group(command)
+        _output(command, is_report=name == "report")
+    return parser
+
+
+def _check(command: Parser) -> None:
+    add = command.add_argument_group("model check").add_argument
+    add("--model", help="ar:9, kernel:3, or terms such as 'x1^2 + x2' (default: an AR by AIC)")
+    add("--predictions", metavar="COLUMN", help="check these one-step predictions instead")
+    add(
+        "--exog",
+        metavar="COLUMN",
+        action="append",
+        default=[],
+        help="a driver to test (repeatable)",
+    )
+    add("--lags", type=lags, help="how many lags to test, or a list such as 1,2,12")
+    add("--level", type=float, default=0.05, help="the false-alarm rate (default 0.05)")
+    add("--resamples", type=int, default=999, metavar="N", help="replicates (default 999)")
+    add("--keep-outliers", action="store_true", help="don't treat lone wild values as gaps")
+
+
+def _order(command: Parser) -> None:
+    add = command.add_argument_group("order").add_argument
+    add("--max-order", type=int, default=10, metavar="N", help="the most lags to try (default 10)")
+    add("--kernel", choices=["gaussian", "epanechnikov"], default="gaussian")
+
+
+def _space(command: Parser) -> None:
+    add = command.add_argument_group("space").add_argument
+    add("--terms", default="4", help="a number of lags, or terms such as 'x1 + x1^2' (default 4)")
+    add("--directions", type=int, metavar="N", help="how many (default: as many as help)")
+    add("--mu", type=float, default=0.05, help="the radius, in standard deviations (default 0.05)")
+    add("--joint", action="store_true", help="optimise the directions together")
+
+
+def _forecast(command: Parser) -> None:
+    add = command.add_argument_group("forecast").add_argument
+    add("--horizon", type=int, default=10, metavar="N", help="steps ahead (default 10)")
+    add("--method", choices=["auto", "paper", "linear"], default="auto")
+    if command.prog.endswith("forecast"):
+        add("--backtest", action="store_true", help="score forecasts of the last 30%% instead")
+
+
+def _dimension(command: Parser) -> None:
+    add = command.add_argument_group("dimension").add_argument
+    add("--max-dim", type=int, default=10, metavar="N", help="the largest embedding (default 10)")
+
+
+def _input(command: Parser) -> None:
+    command.add_argument("file", metavar="FILE", help="text, xlsx or npy; - for standard input")
+    add = command.add_argument_group("input").add_argument
+    add("--column", help="the series, by name or by number from 1")
+    add(
+        "--missing",
+        metavar="MARK",
+        action="append",
+        default=[],
+        help="a mark for a gap (repeatable)",
+    )
+    add("--trial", metavar="COLUMN", help="a column that names separate runs")
+    add("--separator", type=separator, help="a character, tab or space (default: found)")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or , (default: found)")
+    add("--dates", choices=["dmy", "mdy"], help="how to read 01/02/2024 (default: found)")
+    add("--sheet", help="the sheet of a workbook")
+    add("--log", action="store_true", help="take natural logs")
+    add("--difference", action="store_true", help="then take differences")
+    add("--season", type=int, metavar="PERIOD", help="then remove each phase's mean")
+    add("--delay", type=int, metavar="N", help="the spacing of the lags")
+    add("--theiler", type=int, metavar="N", help="ignore neighbours this close in time")
+
+
+def _output(command: Parser, *, is_report: bool) -> None:
+    add = command.add_argument_group("output").add_argument
+    if is_report:
+        add("-o", "--output", metavar="FILE", help="the page (default: NAME-report.html, here)")
+    add("--json", action="store_true", help="print JSON instead of text")
+    add("--plot", metavar="FILE", help="save a picture: png, svg or pdf")
+    if not is_report:
+        add("--csv", metavar="FILE", help="save the table")
+    add("--seed", type=int, default=0, help="default 0")
+    add("--workers", type=int, default=-1, metavar="N", help="threads (default: all cores)")

@@ -1,0 +1,209 @@
+"""A file's bytes as a table whose rows know their line numbers."""
+
+import io
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from lagspace.cli.layout import ALIGNED, COMMENT, GAPS, find_layout, is_comment, split
+
+MAX_BYTES, MAX_COLUMNS = 2**30, 10_000
+#: The characters at each end of a text from which its layout is found.
+HEAD, TAIL = 2**15, 2**12
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+@dataclass(frozen=True)
+class Table:
+    #: Columns by position, indexed by line number.
+    cells: pd.DataFrame
+    #: Empty where a column has no name.
+    names: list[str]
+    decimal: str = "."
+    thousands: str | None = None
+
+    def label(self, column: int) -> str:
+        """A column's name, or else its number."""
+        return self.names[column] or f"column {column + 1}"
+
+    def find(self, wanted: str) -> int:
+        """A column by its name in any letter case, by its first word, or by its number from 1."""
+        folded, key = [name.casefold() for name in self.names], wanted.strip().casefold()
+        numbers = [str(k + 1) for k in range(len(folded))]
+        for keys, text in (
+            (self.names, wanted),
+            (folded, key),
+            ([n.split(" ")[0] for n in folded], key),
+            (numbers, key),
+        ):
+            found = [k for k, each in enumerate(keys) if each == text]
+            if len(found) > 1:
+                raise ValueError(
+                    f"Columns {found[0] + 1} and {found[1] + 1} are both {wanted!r}; give the number."
+                )
+            if found:
+                return found[0]
+        raise ValueError(
+            f"There is no column {wanted!r}. The columns are {self.listing(range(len(folded)))}."
+        )
+
+    def listing(self, columns: range | list[int]) -> str:
+        """Columns as a user may name them."""
+        names = [f"{k + 1}" + f" ({self.names[k][:40]!r})" * bool(self.names[k]) for k in columns]
+        return ", ".join(names[:20]) + ", ..." * (len(names) > 20)
+
+    def numbers(self, column: int, rows: int | None = None) -> "pd.Series[float]":
+        """A column as floats, with NaN for a gap or for a cell that is no number."""
+        cells = self.cells[column].iloc[:rows]
+        if cells.dtype.kind in "iuf":
+            return cells.astype(float)
+        text = cells.astype("string").str.strip().str.replace("−", "-")
+        if self.thousands:
+            text = text.str.replace(
+                rf"(?<=\d){re.escape(self.thousands)}(?=\d{{3}}(\D|$))", "", regex=True
+            )
+        if self.decimal == ",":
+            text = text.str.translate(str.maketrans(",.", ".,"))
+        return pd.to_numeric(text, errors="coerce").astype(float)
+
+
+def read_table(
+    path: str, separator: str | None = None, decimal: str | None = None, sheet: str | None = None
+) -> Table:
+    """Read text, xlsx or npy, from a file or, for "-", from standard input."""
+    too_large = path != "-" and Path(path).stat().st_size > MAX_BYTES
+    data = (
+        b""
+        if too_large
+        else sys.stdin.buffer.read(MAX_BYTES + 1)
+        if path == "-"
+        else Path(path).read_bytes()
+    )
+    if too_large or len(data) > MAX_BYTES:
+        raise ValueError(
+            "The file is past the limit of 1 GiB; cut out the column or the stretch that you need."
+        )
+    if data.startswith(b"\x93NUMPY"):
+        return _from_array(np.load(io.BytesIO(data)))
+    if data.startswith(b"PK\x03\x04"):
+        return _from_text(_sheet_as_text(data, sheet), ",", ".")
+    text = str(from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS).best() or "\0")
+    if "\0" in text:
+        raise ValueError(
+            "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or npy; save it as CSV."
+        )
+    return _from_text(text, separator, decimal)
+
+
+def _from_array(array: np.ndarray) -> Table:
+    if array.ndim not in (1, 2) or array.shape[1:] > (MAX_COLUMNS,):
+        raise ValueError(f"The array has shape {array.shape}; save one series, or one a column.")
+    cells = pd.DataFrame(array.astype(array.dtype.newbyteorder("=")), range(1, len(array) + 1))
+    return Table(
+        cells.set_axis(range(cells.shape[1]), axis=1),
+        [*(array.dtype.names or [""] * cells.shape[1])],
+    )
+
+
+def _sheet_as_text(data: bytes, sheet: str | None) -> str:
+    try:
+        sheets = pd.read_excel(io.BytesIO(data), sheet_name=None, header=None, engine="openpyxl")
+    except ImportError:
+        raise ImportError("Reading xlsx needs openpyxl: pip install openpyxl") from None
+    except Exception as error:  # openpyxl and zipfile raise many kinds
+        raise ValueError(
+            f"The file is a zip archive, but not a readable xlsx workbook ({error})."
+        ) from None
+    found = [name for name, cells in sheets.items() if len(cells) and sheet in (None, name)]
+    if len(found) != 1:
+        raise ValueError(
+            f"Choose a sheet that has data with --sheet: the workbook has {list(sheets)}."
+        )
+    cells = sheets[found[0]].dropna(axis=1, how="all").replace(r"[\r\n]+", " ", regex=True)
+    return cells.to_csv(header=False, index=False)
+
+
+def _from_text(text: str, separator: str | None, decimal: str | None) -> Table:
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    end = len(text.rstrip("\n \t\x1a"))
+    head, tail = _ends(text, end)
+    layout = find_layout(head, tail, separator, decimal)
+    if len(layout.names) > MAX_COLUMNS:
+        raise ValueError(
+            f"The table has {len(layout.names):,} columns; put the series down one column."
+        )
+    start = sum(len(line) + 1 for line in head[: layout.skip])
+    body = text[start : end - sum(len(line) + 1 for line in tail[len(tail) - layout.footer :])]
+    comments = []
+    if any(mark[0] in body for mark in COMMENT) and re.search(r'(?m)^[ \t"]*(#|%|//)', body):
+        lines = body.split("\n")
+        comments = [k for k, line in enumerate(lines) if is_comment(line)]
+        body = "\n".join(line for line in lines if not is_comment(line))
+    try:
+        cells = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=layout.separator,
+            header=None,
+            decimal=layout.decimal,
+            na_values=GAPS,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+            engine="c" if layout.separator == ALIGNED or len(layout.separator) == 1 else "python",
+        )
+    except pd.errors.ParserError as error:
+        cause = re.sub(
+            r"(?<=line )\d+|(?<=row )\d+", lambda n: str(int(n[0]) + layout.skip), str(error)
+        )
+        raise ValueError(
+            f"The rows don't make a table: {cause.split('error: ')[-1].strip()}."
+        ) from None
+    cells.index = pd.Index(
+        np.delete(np.arange(len(cells) + len(comments)), comments) + layout.skip + 1
+    )
+    return Table(
+        _without_blank_lines(cells, text, layout.separator),
+        layout.names,
+        layout.decimal,
+        layout.thousands,
+    )
+
+
+def _ends(text: str, end: int) -> tuple[list[str], list[str]]:
+    """The first and the last lines, whole. The head runs on past a long preamble."""
+    preamble = re.match(r"([ \t]*([#%][^\n]*)?\n)*", text[: 2**20])
+    stop = text.find("\n", HEAD + (preamble.end() if preamble else 0), end)
+    head = text[: end if stop < 0 else stop].split("\n")
+    if max(map(len, head)) > 2**17:
+        raise ValueError("A line is over 131,072 characters long; put the series down one column.")
+    return head, text[text.rfind("\n", 0, max(end - TAIL, 0)) + 1 : end].split("\n")
+
+
+def _without_blank_lines(cells: pd.DataFrame, text: str, separator: str) -> pd.DataFrame:
+    """A blank line is no row, except in a single column, where it is how a gap is saved."""
+    unfinished = cells.iloc[:, -1].isna()
+    if not unfinished.any():
+        return cells
+    if cells.shape[1] == 1:
+        double_spaced = len(cells) > 2 and unfinished.iloc[1::2].all()
+        return cells.iloc[::2] if double_spaced else cells
+    lines, blank = text.split("\n"), []
+    for number in cells.index[unfinished]:
+        if not lines[number - 1].strip(" "):
+            blank.append(number)
+        elif (
+            separator.startswith(r"\s")
+            and len(split(lines[number - 1], separator)) < cells.shape[1]
+        ):
+            raise ValueError(
+                f"Line {number} has a cell missing, so its columns can't be told apart; put NA in the gap."
+            )
+    return cells.drop(index=blank)

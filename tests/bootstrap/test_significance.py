@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from statsmodels.tsa.ar_model import AutoReg
+
+import lagspace as ls
+from lagspace.bootstrap import surrogates
+from tests import processes
+
+X = ls.datasets.henon_sum(512, rng=1)
+
+
+def test_the_figures_follow_from_the_replicates():
+    test = ls.significance(X, ls.AR(6), "xi1", n_resamples=200, rng=0)["xi1"]
+    null = test.null_distribution
+    assert test.statistic == ls.indicators(X, ls.AR(6).fit(X).predict(X), 1).xi[1]
+    assert test.sigma == pytest.approx((test.statistic - null.mean()) / null.std())
+    assert test.v == np.sum(null > test.statistic)
+    assert test.pvalue == (1 + np.sum(null >= test.statistic)) / 201
+
+
+def test_tables_1_to_3_over_many_draws():
+    names = ["residual_delta1", "rho1", "xi1", "phi"]
+    draws = [
+        ls.significance(
+            ls.datasets.henon_sum(512, rng=seed), ls.AR(6), names, n_resamples=64, rng=0
+        )
+        for seed in range(40)
+    ]
+    medians = np.median([each.to_frame()[["statistic", "sigma"]] for each in draws], axis=0)
+    np.testing.assert_allclose(medians[:, 0], [0.011, 0.064, 0.058, 0.144], atol=0.015)
+    np.testing.assert_allclose(medians[:, 1], [0.8, 4.1, 2.8, 0.2], atol=0.7)
+
+
+@pytest.mark.parametrize("null", ["recursive", "shuffle", "phase", "iaaft"])
+def test_each_replicate_is_refitted_and_scored_like_the_data(null):
+    def refitted(x, fitted):
+        return ls.Indicator("r", extra="x2")(x, ls.AR(2).fit(x).predict(x))
+
+    found = ls.significance(
+        X, ls.AR(2), {"a": "rho2", "b": refitted}, null=null, n_resamples=20, rng=0
+    )
+    np.testing.assert_allclose(found["a"].null_distribution, found["b"].null_distribution)
+
+
+@pytest.mark.parametrize("null", ["fixed", "wild"])
+def test_residual_nulls_keep_the_lags_and_refit(null):
+    seen = []
+    ls.significance(
+        X, ls.AR(1), lambda x, f: seen.append((x, f)) or x[-1], null=null, n_resamples=5
+    )
+    (_, fitted), *replicates = seen
+    for x, refitted in replicates:
+        errors, own = (x - fitted)[1:], (X - fitted)[1:]
+        same = np.sort if null == "fixed" else np.abs
+        np.testing.assert_allclose(same(errors), same(own), atol=1e-12)
+        assert not np.allclose(errors, own)
+        np.testing.assert_allclose(refitted[1:], np.polyval(np.polyfit(X[:-1], x[1:], 1), X[:-1]))
+
+
+@pytest.mark.parametrize("n", [200, 201])
+def test_surrogates_keep_what_they_should(n):
+    x, rng = np.exp(processes.ar2(n, 0) / 2), np.random.default_rng(0)
+    spectrum = np.abs(np.fft.rfft(x))
+    phase, iaaft = surrogates.phase_randomized(x, rng, 3), surrogates.iaaft(x, rng, 3)
+    np.testing.assert_allclose(np.abs(np.fft.rfft(phase)), [spectrum] * 3)
+    np.testing.assert_array_equal(np.sort(iaaft), [np.sort(x)] * 3)
+    assert np.linalg.norm(np.abs(np.fft.rfft(iaaft)) - spectrum) < 0.2 * np.linalg.norm(
+        spectrum[1:]
+    )
+    assert np.abs(np.corrcoef([x, *phase, *iaaft])[0, 1:]).max() < 0.5
+
+
+def test_chaos_is_more_than_filtered_noise():
+    found = ls.significance(
+        ls.datasets.henon(300, rng=0), None, "delta1", null="iaaft", n_resamples=99
+    )
+    assert found["delta1"].pvalue == 0.01
+
+
+def test_diverging_replicates_are_redrawn_or_refused():
+    model = ls.Polynomial("x1^2 + x2")
+    x = ls.datasets.henon(500, noise=0.014, rng=0)
+    found = ls.significance(x, model, "rho1", n_resamples=200, rng=0)
+    assert found.redrawn > 0
+    assert np.isfinite(found["rho1"].null_distribution).sum() == 200
+    with pytest.raises(ValueError, match="null='fixed'"):
+        ls.significance(x + 0.1 * processes.white(500, 0), model, "rho1", rng=0)
+
+
+@pytest.mark.parametrize("null", ["recursive", "fixed"])
+def test_rounded_data_keeps_the_level(null):
+    runs = [
+        ls.significance(
+            processes.rounded(processes.ar2(300, seed)),
+            ls.AR(2),
+            ["rho1", "xi2"],
+            null=null,
+            n_resamples=39,
+            rng=seed,
+        )
+        for seed in range(150)
+    ]
+    assert all(run.dither for run in runs)
+    assert np.mean([run.to_frame()["pvalue"] <= 0.05 for run in runs]) < 0.09
+
+
+def test_xi_of_an_ar1_is_left_out():
+    with pytest.warns(UserWarning, match="untestable"):
+        found = ls.significance(X, ls.AR(1), ["xi1", "xi2"], n_resamples=30)
+    assert np.isnan(found["xi1"].pvalue)
+    assert np.isfinite(found["xi2"].pvalue)
+
+
+def test_other_models_where_the_null_makes_sense():
+    def pvalue(model, **options):
+        return ls.significance(X, model, "rho1", n_resamples=49, rng=0, **options)["rho1"].pvalue
+
+    predictions = ls.AR(2).fit(X).predict(X)
+    line = ls.Function(lambda past, a, b: a + b * past[:, 1], 2, [0, 0])
+    assert pvalue(AutoReg(X, 2).fit()) == pvalue(line) == pvalue(predictions, null="fixed") == 0.02
+    with pytest.raises(ValueError, match="Use null='fixed'"):
+        pvalue(predictions)
+    with pytest.raises(ValueError, match="residuals are constant"):
+        pvalue(X, null="fixed")

@@ -1,0 +1,114 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.spatial import cKDTree
+from statsmodels.tsa.stattools import bds
+
+import lagspace as ls
+from tests import plain, processes
+
+
+@pytest.mark.parametrize(("n", "mu"), [(50, 1.5), (700, 0.5)])
+def test_bds_equals_statsmodels(n, mu):
+    x = processes.ar2(n, 0, "garch")
+    found, (statistics, pvalues) = ls.bds(x, 5, mu=mu, n_resamples=0), bds(x, 5, distance=mu)
+    np.testing.assert_allclose([*found.statistic.values()], statistics, rtol=1e-9)
+    np.testing.assert_allclose([*found.pvalue.values()], pvalues, rtol=1e-7)
+
+
+def test_bds_holds_its_level_on_short_series():
+    runs = [
+        ls.bds(processes.white(50, seed), mu=0.5, n_resamples=99, rng=seed + 1000)
+        for seed in range(200)
+    ]
+    assert np.mean([run.pvalue[2] <= 0.05 for run in runs]) < 0.09
+    assert np.mean([run.asymptotic_pvalue[2] <= 0.05 for run in runs]) > 0.3
+
+
+def test_one_gap_hardly_moves_bds():
+    x = ls.datasets.henon(1000, rng=0)
+    whole = ls.bds(x, mu=0.5, n_resamples=0).statistic[2]
+    x[500] = np.nan
+    assert ls.bds(x, mu=0.5, n_resamples=0).statistic[2] == pytest.approx(whole, rel=0.02)
+
+
+def test_bds_memory_is_linear():
+    x = processes.white(100_000, 0)
+    tracemalloc.start()
+    found = ls.bds(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40 * x.nbytes
+    assert abs(found.statistic[2]) < 4
+
+
+def test_bds_with_every_pair_close_has_no_p_value():
+    with pytest.warns(UserWarning, match="undefined"):
+        assert np.isnan(ls.bds(processes.white(50, 0), mu=100).pvalue[2])
+
+
+@pytest.mark.parametrize(("dim", "delay", "theiler"), [(2, 1, 0), (3, 2, 5)])
+def test_sample_entropy_by_its_definition(dim, delay, theiler):
+    x = processes.ar2(900, 0)
+    table, radius = processes.lag_matrix(x, dim * delay)[:, ::delay], 0.2 * x.std()
+    expected = np.log(
+        plain.count(table[:, 1:], radius, theiler) / plain.count(table, radius, theiler)
+    )
+    assert ls.sample_entropy(x, dim, delay=delay, theiler=theiler) == pytest.approx(expected)
+
+
+def test_correlation_sum_equals_the_trees_counts():
+    x, radii = ls.datasets.henon(1500, rng=0), np.array([0.5, 0.01, 0.1, 3])
+    found, table = ls.correlation_sum(x, [1, 4], radii, delay=2), processes.lag_matrix(x, 6)[:, ::2]
+    trees = [cKDTree(table[:, :dim]) for dim in (1, 4)]
+    counts = np.array([(t.count_neighbors(t, radii, p=np.inf) - len(table)) // 2 for t in trees])
+    np.testing.assert_array_equal(found.counts, counts)
+    np.testing.assert_allclose(found.values, counts / (1494 * 1493 / 2))
+
+
+@pytest.mark.parametrize(
+    ("x", "dimension", "entropy"),
+    [
+        (lambda: ls.datasets.henon(10_000, rng=0), 1.21, 0.33),
+        (lambda: ls.datasets.lorenz(10_000, rng=0), 2.05, 0.09),
+        (lambda: np.sin(0.2 * np.arange(5000)), 1, 0),
+    ],
+)
+def test_known_dimensions(x, dimension, entropy):
+    found = ls.correlation_dimension(x())
+    assert found.dimension == pytest.approx(dimension, abs=0.12)
+    assert found.entropy == pytest.approx(entropy, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        processes.white(1000, 0),
+        processes.white(5000, 0).round(1),
+        processes.ar1(10_000, 0, 0.99),
+        np.random.default_rng(0).random(5000),
+        processes.small_counts(3000, 0),
+    ],
+)
+def test_noise_has_no_dimension(x):
+    with pytest.warns(UserWarning, match="No dimension"):
+        assert np.isnan(ls.correlation_dimension(x).dimension)
+
+
+def test_time_scales_of_an_ar1():
+    found = ls.select_delay(processes.with_gaps(processes.ar1(60_000, 0, 0.9), 0, 0.002))
+    assert found.delay == found.decorrelation_time == pytest.approx(-1 / np.log(0.9), abs=1)
+    assert found.integral_time == pytest.approx(9.5, rel=0.2)
+    assert found.mutual_information[5] == pytest.approx(-np.log(1 - 0.9**10) / 2, rel=0.15)
+
+
+def test_the_delay_of_an_oversampled_flow():
+    found = ls.select_delay(ls.datasets.lorenz(20_000, step=0.01, rng=0))
+    assert found.delay == found.information_minimum == pytest.approx(17, abs=3)
+
+
+def test_false_neighbors():
+    henon = ls.false_neighbors(ls.datasets.henon(2000, rng=0), 3)
+    assert henon.fraction[1] > 0.5 > 0.01 > henon.fraction[2]
+    assert ls.false_neighbors(processes.white(1000, 0), 6).dimension is None

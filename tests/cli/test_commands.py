@@ -1,0 +1,134 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lagspace as ls
+from lagspace.cli.main import main
+from tests import processes
+
+X = processes.planted(300, 0).round(6)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"x": X}).to_csv("x.csv")
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        assert main([*arguments, "--json"]) == 0
+        return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)["result"]
+
+    return run
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("command", "same"),
+    [
+        ("check --model ar:2", lambda x: ls.check(x, ls.AR(2), rng=0)),
+        ("check --model x1+x3^2 --seed 3", lambda x: ls.check(x, ls.Polynomial("x1+x3^2"), rng=3)),
+        ("order --max-order 4", lambda x: ls.select_order(x, 4, rng=0)),
+        ("space --terms 2 --mu 0.3", lambda x: ls.optimize_space(x, 2, mu=0.3, rng=0)),
+        ("forecast --horizon 2", lambda x: ls.Forecaster(2).fit(x).forecast()),
+        ("forecast --horizon 2 --backtest", lambda x: ls.backtest(x, ls.Forecaster(2))),
+        ("dimension", ls.correlation_dimension),
+    ],
+)
+def test_each_command_is_its_library_call(run, command, same):
+    found = run(*command.split(), "x.csv", "--plot", "p.png", "--csv", "t.csv")
+    assert found["conclusion"] == same(X).conclusion
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+    assert "Unnamed" not in Path("t.csv").read_text()
+
+
+def test_predictions_drivers_and_trials(run):
+    rain = processes.white(301, 1)
+    table = {"x": X + 2 * rain[:-1], "=Rain": rain[1:], "run": np.arange(300) // 100}
+    table["f"] = ls.AR(1).fit(table["x"]).predict(table["x"])
+    pd.DataFrame(table).to_csv("t.csv", index=False)
+    found = run(
+        "check", "t.csv", "--predictions=f", "--exog", "=rain", "--trial=run", "--csv=out.csv"
+    )
+    assert ["=Rain", 1] in found["mean"]["lags"]
+    assert (found["rows"], found["refitted"]) == (300 - 3 * 4, False)
+    assert "'=Rain[1]" in Path("out.csv").read_text()
+
+
+def test_transforms_are_undone_in_forecasts(run):
+    t = np.arange(247)
+    x = np.exp(0.01 * t + np.sin(np.pi * t / 6) + 1e-4 * processes.white(247, 0).cumsum())
+    pd.Series(x, pd.date_range("2000", periods=247, freq="MS"))[:243].drop("2010-05-01").to_csv(
+        "t.csv"
+    )
+    found = run("forecast", "t.csv", "--log", "--difference", "--season=12", "--horizon=4")
+    np.testing.assert_allclose(found["mean"], x[243:], rtol=1e-3)
+    assert found["times"][0] == "2020-04-01"
+    widths = np.log(np.divide(found["high"], found["low"]))
+    assert 1.4 < widths[3] / widths[0] < 3  # as the root of the horizon
+
+
+def test_standard_input(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("x.csv").read_bytes())))
+    assert main(["order", "-"]) == 0
+    expected = f"Read x: 300 rows, 0 gaps, values from {X.min():g} to {X.max():g}."
+    assert capsys.readouterr().out.startswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("check absent.csv", "absent.csv: No such file"),
+        ("check x.csv --column y", "no column 'y'"),
+        ("check x.csv --model arma", "--model takes"),
+        ("check x.csv --log", "above 0"),
+        ("check x.csv --plot p.gif", "'png'"),
+        ("check x.csv --csv x.csv", "overwrite the data"),
+        ("report x.csv -o absent/r.html", "folder that exists"),
+        ("forecast x.csv --horizon 99999999", "limit"),
+    ],
+)
+def test_errors_are_one_line(capsys, command, message):
+    assert main(command.split()) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_a_failed_write_keeps_the_old_file(monkeypatch):
+    def fail(*_):
+        raise OSError(28, "No space left on device")
+
+    Path("t.csv").write_text("old")
+    monkeypatch.setattr(Path, "replace", fail)
+    assert main(["order", "x.csv", "--csv", "t.csv"]) == 1
+    assert {path.name: path.stat().st_size < 9 for path in Path().iterdir()} == {
+        "t.csv": True,
+        "x.csv": False,
+    }
+
+
+def test_the_report_keeps_text_as_text_and_survives_a_failed_part():
+    pd.DataFrame({"<script>$\\x$</script>": X[:45]}).to_csv("t.csv", index=False)
+    assert main(["report", "t.csv", "--seed", "5"]) == 0
+    page = Path("t-report.html").read_text("utf-8")
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+    assert "Not computed: x is too short" in page
+    assert "No picture" not in page
+    assert page.count('src="data:image/png') == page.count("src=") >= 5
+    assert "lagspace report t.csv --seed 5" in page
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "lagspace", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "forecast" in done.stdout
+    assert "numpy" not in done.stderr
