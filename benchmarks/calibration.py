@@ -1,4 +1,4 @@
-"""False-alarm rates and power of `check`. Arguments: [seeds [replicates [lengths...]]]."""
+"""False-alarm rates and power of `check`. The one argument is the number of seeds."""
 
 import sys
 import warnings
@@ -12,8 +12,8 @@ from benchmarks.harness import heading, over_seeds, row
 from tests import processes
 
 SEEDS = int(sys.argv[1]) if sys.argv[1:] else 1000
-REPLICATES = int(sys.argv[2]) if sys.argv[2:] else 999
-LENGTHS = [int(each) for each in sys.argv[3:]] or [100, 300, 2000]
+#: The replicates at each length. Fewer than the default cost power, but don't change the level.
+LENGTHS = {100: 199, 300: 199, 2000: 99}
 
 
 def with_noise(noise):
@@ -53,13 +53,13 @@ WRONG = {
 }
 
 
-def checked(x, model, seed):
+def checked(x, model, seed, **options):
     # A stream of its own, apart from the one that made the series.
-    return ls.check(x, model, n_resamples=REPLICATES, rng=[seed, 99])
+    return ls.check(x, model, rng=[seed, 99], **options)
 
 
 def false_alarms(case, n, seed):
-    found = checked(*CORRECT[case][0](n, seed), seed)
+    found = checked(*CORRECT[case][0](n, seed), seed, n_resamples=LENGTHS[n])
     return found.mean.rejected, found.dependence.rejected
 
 
@@ -85,7 +85,7 @@ def percent(share):
 
 if __name__ == "__main__":
     names = "mean", "dependence", "names lag 3", "names another lag", "Ljung-Box", "BDS"
-    heading(f"Power ({SEEDS} seeds, {REPLICATES} replicates)", "truth", *names)
+    heading(f"Power ({SEEDS} seeds)", "truth", *names)
     for case in WRONG:
         row(case, *map(percent, over_seeds(partial(power, case), range(SEEDS)).mean(axis=0)))
 

@@ -100,6 +100,8 @@ class Null:
             bounded = (path.min(axis=1) > low) & (path.max(axis=1) < high)
             wanted -= int(bounded.sum())
             redrawn += wanted
+            if not redrawn:
+                return x, 0
             kept.append(x[bounded])
         return np.concatenate(kept), redrawn
 
@@ -108,7 +110,7 @@ class Null:
         x = np.tile(values, (size, 1))
         present = np.flatnonzero(~np.isnan(values))
         # A spectrum belongs to an unbroken stretch; a shuffle may cross the gaps.
-        breaks = [] if self.kind == "shuffle" else np.flatnonzero(np.diff(present) > 1) + 1
+        breaks = np.flatnonzero((np.diff(present) > 1) & (self.kind != "shuffle")) + 1
         for stretch in np.split(present, breaks):
             x[:, stretch] = OF_SERIES[self.kind](values[stretch], generator, size)
         return x

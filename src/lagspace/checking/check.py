@@ -136,6 +136,7 @@ def compare(
     recording.values[wild] = np.nan
 
     delay = whole("delay", delay)
+    recording.rows([delay], least=LEAST_ROWS + 2)
     candidates = {
         name: as_candidate(ar_by_aic(recording, delay) if model is None else model, original)
         for name, model in models.items()

@@ -10,11 +10,12 @@ from lagspace.checking.dependence import judge_dependence, xi_applies
 from lagspace.checking.effects import spread_ratio, variance_explained
 from lagspace.checking.family import Family
 from lagspace.checking.mean import interacting, judge_mean
-from lagspace.checking.regression import Regression
+from lagspace.checking.regression import Regression, smooth_terms
 from lagspace.checking.settings import Settings
 from lagspace.checking.verdict import Check, Interaction, Verdict, untested
 from lagspace.models import least_squares
 from lagspace.models.candidate import Candidate
+from lagspace.models.kernel_ar import KernelAR
 from lagspace.models.polynomial import Polynomial
 from lagspace.probability.indicator import EXACT_FIT
 from lagspace.results.result import undecided
@@ -45,9 +46,16 @@ def examine(
         require_variation(column, describe_lags([lag]).capitalize())
     model, predictions = candidate.fit(recording, rows)
     errors = table.target - predictions
+    faults: list[patterns.Pattern]
     if candidate.refitted and isinstance(model, Polynomial):
         design, faults = model.design(recording.past(model.lags, rows)), []
         errors = least_squares.leave_one_out(design, table.target)[:, -1]
+    elif isinstance(model, KernelAR) and model.lags:
+        # A smoother always has some bias, which says nothing of whether its lags are enough.
+        design, faults = (
+            smooth_terms(recording.past(model.lags, rows), table.target, predictions),
+            [],
+        )
     else:
         design, faults = predictions[:, np.newaxis], patterns.calibration(errors, predictions)
     volatility = None if candidate.volatility is None else candidate.volatility[rows]
@@ -70,6 +78,12 @@ def examine(
         with_xi = xi_applies(regression)
         dependence = _dependence(regression, lags, with_xi, step, settings)
         remarks = patterns.remarks_on_series(table.target, rows)
+        if isinstance(model, KernelAR) and model.lags:
+            bias = max(0, 1 - regression.residuals.var() / errors.var())
+            remarks.append(
+                f"The kernel's smoothing bias (up to {bias:.0%} of the residual variance) was set "
+                "aside: the question is whether its lags are enough."
+            )
     return Check(
         mean=mean,
         dependence=dependence,

@@ -62,8 +62,8 @@ def remarks_on_series(values: Floats, rows: Integers) -> list[str]:
         )
     if cycle > DOMINANT:
         remarks.append(
-            f"The series has a season of about {period:.3g} samples ({cycle:.0%} of its variance "
-            "about the trend). Lags only imitate a season, so check it with that removed too."
+            f"The series has a season or cycle of about {period:.3g} samples ({cycle:.0%} of its "
+            "variance about the trend). If the calendar drives it, check with it removed too."
         )
     return remarks
 

@@ -1,7 +1,9 @@
 """Brock, Dechert and Scheinkman's test of independence, in Kanzler's convention."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,8 @@ from lagspace.results.result import Result, result, undecided
 from lagspace.runtime.arguments import MAX_RESAMPLES, positive, whole
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.series.recording import Recording, read
-from lagspace.series.values import fill_gaps
+
+Figure = TypeVar("Figure")
 
 #: Up to this length the normal approximation rejects too often, so p comes from shuffles.
 SHORT, SHUFFLES = 3000, 999
@@ -101,10 +104,8 @@ def bds(
         n_resamples = SHUFFLES if len(values) <= SHORT else 0
     n_resamples = whole("n_resamples", n_resamples, least=0, most=MAX_RESAMPLES)
     radius = positive("mu", mu) * float(values.std(ddof=1))
-    column = Variable(fill_gaps(recording.values)).within(radius)
-    whole_series = (
-        column if len(values) == len(recording.values) else Variable(values).within(radius)
-    )
+    column = Variable(recording.filled).within(radius)
+    whole_series = column if recording.unbroken else Variable(values).within(radius)
     scorer = _Scorer(recording, rows, _deviations(whole_series, dims), radius, delay, theiler)
     [statistic], [pairs] = scorer.score(column, workers)
     statistic[pairs == 0] = np.nan
@@ -120,9 +121,12 @@ def bds(
             f"BDS is undefined in some dimension: the close pairs number {pairs.tolist()}. "
             "Use a mu at which some pairs are close, but not all."
         )
-    figures = statistic.tolist(), pvalue, asymptotic, pairs.tolist()
-    by_dim = [dict(zip(dims, each, strict=True)) for each in figures]
-    return BDS(by_dim[0], by_dim[1], by_dim[2], by_dim[3], n_resamples, radius, len(values))
+
+    def by_dim(values: Iterable[Figure]) -> dict[int, Figure]:
+        return dict(zip(dims, values, strict=True))
+
+    figures = by_dim(statistic.tolist()), by_dim(pvalue), by_dim(asymptotic), by_dim(pairs.tolist())
+    return BDS(*figures, n_resamples, radius, len(values))
 
 
 @dataclass(frozen=True)

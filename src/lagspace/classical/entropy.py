@@ -8,7 +8,6 @@ from lagspace.results.result import undecided
 from lagspace.runtime.arguments import MAX_LAGS, positive, whole
 from lagspace.runtime.types import SeriesLike, Workers
 from lagspace.series.recording import read
-from lagspace.series.values import fill_gaps
 
 
 def sample_entropy(
@@ -46,7 +45,7 @@ def sample_entropy(
     dim, delay = whole("dim", dim, least=0, most=MAX_LAGS), whole("delay", delay)
     theiler, recording = whole("theiler", theiler, least=0), read(x)
     rows = embedding_rows(recording, dim + 1, delay, theiler)
-    column = Variable(fill_gaps(recording.values)).within(positive("mu", mu) * recording.scale)
+    column = Variable(recording.filled).within(positive("mu", mu) * recording.scale)
     steps = [range(dim + 1), range(1, dim + 1)]
     longer, shorter = count_embedded(column, steps, recording, rows, delay, theiler, workers)[0]
     if not longer:

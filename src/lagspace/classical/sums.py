@@ -16,7 +16,7 @@ from lagspace.runtime.types import Counts, Floats, Integers, SeriesLike, Workers
 from lagspace.runtime.workers import run, spans
 from lagspace.series.lags import own_lags
 from lagspace.series.recording import Recording, read
-from lagspace.series.values import fill_gaps, one_each
+from lagspace.series.values import one_each
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -107,7 +107,7 @@ def sums_at(
     workers: Workers,
 ) -> CorrelationSum:
     """The correlation sums over some rows."""
-    variable, steps = Variable(fill_gaps(recording.values)), [range(dim) for dim in (0, *dims)]
+    variable, steps = Variable(recording.filled), [range(dim) for dim in (0, *dims)]
 
     def count(span: slice) -> Counts:
         column = variable.within(radii[span])

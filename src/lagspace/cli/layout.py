@@ -6,8 +6,8 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-ALIGNED = r"\s+"
-SEPARATORS = ("\t", ";", ",", "|", ALIGNED, r"\s{2,}")
+ALIGNED, WIDELY_ALIGNED = r"\s+", r"\s{2,}"
+SEPARATORS = ("\t", ";", ",", "|", ALIGNED, WIDELY_ALIGNED)
 COMMENT = ("#", "%", "//")
 #: Cells that mean a gap in any file.
 GAPS = ("", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "None")
@@ -53,7 +53,15 @@ def find_layout(
         overfull = len(cells) > width and all(map(_is_datum, cells))  # a fault, not a title
         return ((len(cells) == width and _has_data(cells)) or overfull) and not is_comment(line)
 
-    skip = next((k for k, line in enumerate(head) if is_row(line)), None)
+    def is_title(k: int) -> bool:
+        """Whether a line with a number in it, such as "Flow, 2020", stands above a header."""
+        below = [split(line, separator) for line in head[k + 1 : k + 4] if not is_comment(line)]
+        headed = any(
+            len(cells) == width > 1 and all(cells) and not _has_data(cells) for cells in below
+        )
+        return headed and not all(map(_is_datum, split(head[k], separator)))
+
+    skip = next((k for k, line in enumerate(head) if is_row(line) and not is_title(k)), None)
     if skip is None:
         raise ValueError(f"No row of numbers was found; the first line reads {lines[0][:60]!r}.")
     if width == 1 and skip > 1 and re.search(r"(^|\s)[-+]?\d[\d.,．]*$", head[skip - 1]):
@@ -98,9 +106,11 @@ def _is_stray(line: str, width: int) -> bool:
 
 
 def _is_header(cells: list[str], rows: list[list[str]]) -> bool:
-    """Whether a line with a number in it still names the columns, as in "year,1,2,3"."""
+    """Whether a line with a number in it still names the columns, as in "year,1,2,3" or ",0"."""
     numeric = [all(_is_datum(row[k]) for row in rows if k < len(row)) for k in range(len(cells))]
-    return numeric[0] and bool(re.fullmatch(r"[^\W\d][\w ]*", cells[0])) and cells[0] not in GAPS
+    return (
+        numeric[0] and bool(re.fullmatch(r"|[^\W\d][\w ]*", cells[0])) and cells[0] not in GAPS[1:]
+    )
 
 
 def _separator(lines: list[str], decimal: str | None) -> str:
@@ -151,7 +161,7 @@ def _names(above: list[str], first_row: str, separator: str) -> list[str]:
     width = len(split(first_row, separator))
     block = [line for line in above if line.strip(' \t,;"#')]
     plain = [split(line, separator) for line in block if not is_comment(line)]
-    headers = []
+    headers: list[list[str]] = []
     while plain and len(plain[-1]) == width and (width > 1 or not headers):
         headers.append(plain.pop())
     # Of several such lines, the others give a title, groups or units.

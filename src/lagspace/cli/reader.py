@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lagspace.cli.layout import GAPS
-from lagspace.cli.table import Table, read_table
+from lagspace.cli.table import Table, first_line, read_table
 from lagspace.cli.times import SAMPLE, find_times, is_month_table, tells_time
 from lagspace.series.calendar import places, places_on, regular
 
@@ -75,7 +75,8 @@ class Data:
         trials = f" in {len(self.trials)} trials" * (len(self.trials) > 1)
         gaps = f"{facts['gaps']:,} gap{'s' * (facts['gaps'] != 1)}"
         name = "".join(filter(str.isprintable, self.name))
-        line = f"Read {name}: {facts['rows']:,} rows{trials}, {gaps}, values from {facts['minimum']:g} to {facts['maximum']:g}."
+        extent = f"values from {facts['minimum']:g} to {facts['maximum']:g}"
+        line = f"Read {name}: {facts['rows']:,} rows{trials}, {gaps}, {extent}."
         return " ".join([line, *self.notes])
 
 
@@ -124,7 +125,8 @@ def _only_value_column(table: Table, free: list[int], clocks: list[int]) -> int:
     if choices:
         raise ValueError(f"Choose the series with --column: {table.listing(choices)}.")
     raise ValueError(
-        f"Every column is empty, text, a time or an index. To use one anyway, name it with --column: {table.listing(free)}."
+        "Every column is empty, text, a time or an index. "
+        f"To use one anyway, name it with --column: {table.listing(free)}."
     )
 
 
@@ -155,7 +157,8 @@ def _refuse_sentinels(values: "pd.Series[float]", label: str) -> None:
             apart = rest.min() >= 0 and rest.nunique() > 10 and (values == -1).sum() > 1
         if apart:
             raise ValueError(
-                f"Line {(values == extreme).idxmax()}: {extreme:g} in {label} looks like a mark for a missing value. "
+                f"Line {first_line(values == extreme)}: {extreme:g} in {label} looks like a mark "
+                "for a missing value. "
                 f"If it is, add --missing={extreme:g}; if it is real, add --missing=none."
             )
 
@@ -165,7 +168,9 @@ def _split(frame: pd.DataFrame, table: Table, trial: list[int]) -> list[pd.DataF
         return [frame]
     labels = table.cells[trial[0]]
     if labels.isna().any():
-        raise ValueError(f"Line {labels.isna().idxmax()} has no trial in {table.label(trial[0])}.")
+        raise ValueError(
+            f"Line {first_line(labels.isna())} has no trial in {table.label(trial[0])}."
+        )
     return [part for _, part in frame.groupby(labels, sort=False)]
 
 
@@ -178,9 +183,10 @@ def _in_time_order(
     dated = times.dtype.kind == "M"
     if not times.is_monotonic_increasing:
         if not (times.is_monotonic_decreasing or (dated and times.is_unique)):
-            line = (times < times.shift()).idxmax()
+            line = first_line(times < times.shift())
             raise ValueError(
-                f"Line {line}: time goes back to {times.loc[line]}. Sort the rows, or name separate runs with --trial COLUMN."
+                f"Line {line}: time goes back to {times.loc[line]}. "
+                "Sort the rows, or name separate runs with --trial COLUMN."
             )
         times = times.iloc[::-1].sort_values(kind="stable")
         frame = frame.loc[times.index]
@@ -189,9 +195,10 @@ def _in_time_order(
     if repeated.any() and not dated and repeated.mean() > 0.4:  # a year beside each month
         return frame.reset_index(drop=True)
     if repeated.any():
-        line = repeated.idxmax()
+        line = first_line(repeated)
         raise ValueError(
-            f"Line {line}: the time {times.loc[line]} is repeated. Remove one row, or name separate runs with --trial COLUMN."
+            f"Line {line}: the time {times.loc[line]} is repeated. "
+            "Remove one row, or name separate runs with --trial COLUMN."
         )
     if dated or len(frame) < 3:
         return frame.set_axis(pd.Index(times))
@@ -207,7 +214,7 @@ def _from_month_table(table: Table, missing: Sequence[str]) -> Data:
     years = table.numbers(0).astype(int)
     if not years.is_unique:
         raise ValueError(
-            f"Line {years.duplicated().idxmax()}: a year is repeated in the year-by-month table."
+            f"Line {first_line(years.duplicated())}: a year is repeated in the year-by-month table."
         )
     values = np.column_stack([_values(table, month, missing) for month in range(1, 13)])
     months = (12 * (years.to_numpy()[:, np.newaxis] - 1970) + np.arange(12)).ravel()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from lagspace.cli.layout import ALIGNED, COMMENT, GAPS, find_layout, is_comment, split
+from lagspace.cli.layout import COMMENT, GAPS, WIDELY_ALIGNED, find_layout, is_comment, split
 
 MAX_BYTES, MAX_COLUMNS = 2**30, 10_000
 #: The characters at each end of a text from which its layout is found.
@@ -44,7 +44,8 @@ class Table:
             found = [k for k, each in enumerate(keys) if each == text]
             if len(found) > 1:
                 raise ValueError(
-                    f"Columns {found[0] + 1} and {found[1] + 1} are both {wanted!r}; give the number."
+                    f"Columns {found[0] + 1} and {found[1] + 1} are both {wanted!r}; "
+                    "give the number."
                 )
             if found:
                 return found[0]
@@ -72,6 +73,11 @@ class Table:
         return pd.to_numeric(text, errors="coerce").astype(float)
 
 
+def first_line(rows: "pd.Series[bool]") -> int:
+    """The line number of the first row that is true."""
+    return int(rows.index[rows.to_numpy()][0])
+
+
 def read_table(
     path: str, separator: str | None = None, decimal: str | None = None, sheet: str | None = None
 ) -> Table:
@@ -85,18 +91,14 @@ def read_table(
         else Path(path).read_bytes()
     )
     if too_large or len(data) > MAX_BYTES:
-        raise ValueError(
-            "The file is past the limit of 1 GiB; cut out the column or the stretch that you need."
-        )
+        raise ValueError("The file is past the limit of 1 GiB; cut out the part that you need.")
     if data.startswith(b"\x93NUMPY"):
         return _from_array(np.load(io.BytesIO(data)))
     if data.startswith(b"PK\x03\x04"):
         return _from_text(_sheet_as_text(data, sheet), ",", ".")
     text = str(from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS).best() or "\0")
     if "\0" in text:
-        raise ValueError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or npy; save it as CSV."
-        )
+        raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or npy.")
     return _from_text(text, separator, decimal)
 
 
@@ -156,8 +158,7 @@ def _from_text(text: str, separator: str | None, decimal: str | None) -> Table:
             keep_default_na=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            low_memory=False,
-            engine="c" if layout.separator == ALIGNED or len(layout.separator) == 1 else "python",
+            engine="python" if layout.separator == WIDELY_ALIGNED else "c",
         )
     except pd.errors.ParserError as error:
         cause = re.sub(
@@ -204,6 +205,7 @@ def _without_blank_lines(cells: pd.DataFrame, text: str, separator: str) -> pd.D
             and len(split(lines[number - 1], separator)) < cells.shape[1]
         ):
             raise ValueError(
-                f"Line {number} has a cell missing, so its columns can't be told apart; put NA in the gap."
+                f"Line {number} has a cell missing, so its columns can't be told apart; "
+                "put NA in the gap."
             )
     return cells.drop(index=blank)

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from lagspace.cli.layout import DATE
-from lagspace.cli.table import Table
+from lagspace.cli.table import Table, first_line
 from lagspace.series.calendar import places
 
 SAMPLE = 500
@@ -21,7 +21,10 @@ PARTS = {
     "hour": r"hour|hr|hh",
     "minute": r"minute",
 }
-TIME = r"(t|time|timestamp|date|datetime|datum|zeit|decimal date|week|quarter|index|idx|step|sample|row)([ _(\[].*)?"
+TIME = (
+    r"(t|time|timestamp|date|datetime|datum|zeit|decimal date|week|quarter"
+    r"|index|idx|step|sample|row)([ _(\[].*)?"
+)
 MONTHS = {
     name.casefold(): number
     for names in (calendar.month_name, calendar.month_abbr)
@@ -140,7 +143,8 @@ def _dates(text: "pd.Series[str]", day_first: bool | None) -> "pd.Series[Any]":
     faults = [_faults(reading) for reading in readings]
     if faults[0] == faults[1] and not readings[0].equals(readings[1]) and not faults[0][0]:
         raise ValueError(
-            f"A date such as {first} may give the day or the month first; say which with --dates dmy or --dates mdy."
+            f"A date such as {first} may give the day or the month first; "
+            "say which with --dates dmy or --dates mdy."
         )
     return readings[faults[1] < faults[0]]
 
@@ -164,7 +168,7 @@ def _faults(dates: "pd.Series[Any]") -> tuple[int, bool, bool]:
 
 def _complete(times: "pd.Series[Any]", table: Table, column: int) -> "pd.Series[Any]":
     if times.isna().any():
-        line = times.isna().idxmax()
+        line = first_line(times.isna())
         cell = table.cells[column].loc[line]
         fault = "has no time" if pd.isna(cell) else f"has {str(cell)[:40]!r}, which is not a time,"
         raise ValueError(f"Line {line} {fault} in {table.label(column)}. Mend or remove that row.")

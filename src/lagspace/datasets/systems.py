@@ -47,7 +47,8 @@ def henon_sum(n: int, *, maps: int = 4, rng: Seed = None) -> Floats:
     (512,)
     """
     generator = np.random.default_rng(rng)
-    return np.sum([henon(n, rng=generator) for _ in range(whole("maps", maps))], axis=0)
+    count = whole("maps", maps, most=MAX_POINTS // _steps(n))
+    return sum((henon(n, rng=generator) for _ in range(count)), np.zeros(n))
 
 
 def stochastic_logistic(n: int, *, rng: Seed = None) -> Floats:

@@ -59,8 +59,8 @@ class Backtest(Result):
         """The finding, in one sentence."""
         rival = min(self.baselines, key=lambda name: self.baselines[name][1])
         return (
-            f"One step ahead the error is {self.rmse[1]:.3g}, against {self.baselines[rival][1]:.3g} "
-            f"for {BASELINES[rival]}, the best baseline."
+            f"One step ahead the error is {self.rmse[1]:.3g}, against "
+            f"{self.baselines[rival][1]:.3g} for {BASELINES[rival]}, the best baseline."
         )
 
     @property

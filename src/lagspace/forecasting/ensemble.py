@@ -47,7 +47,7 @@ class Method(NamedTuple):
     def flattery(self) -> float:
         """How much its errors are understated, as its linear part has seen every origin."""
         rows, dimension = self.library.points.shape
-        return 1 + (dimension + 1) / rows
+        return float(1 + (dimension + 1) / rows)
 
     def __str__(self) -> str:
         way = "iterated" if self.iterated else "direct"

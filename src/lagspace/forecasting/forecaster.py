@@ -117,7 +117,7 @@ class Forecaster:
 
         Gaps among the last few values are bridged by a straight line, and the result says so.
         """
-        engine, training = self.engine, self._fitted[1] if self._fitted else None
+        engine, training = self._state()
         recording = read(training if history is None else history, name="history", vary=False)
         trial, index = recording.places[-1], recording.indexes[-1]
         values = recording.values[trial[0] :] if len(trial) else np.empty(0)
@@ -141,10 +141,16 @@ class Forecaster:
 
     @property
     def engine(self) -> Engine:
-        """:meta private:"""
+        """What `backtest` runs from many origins.
+
+        :meta private:
+        """
+        return self._state()[0]
+
+    def _state(self) -> tuple[Engine, Recording]:
         if self._fitted is None:
             raise ValueError("This Forecaster is not fitted; use forecaster.fit(train).forecast().")
-        return self._fitted[0]
+        return self._fitted
 
     def _plain(self, lags: Lags) -> Coordinates:
         return Coordinates(tuple(own_lags(lags, self.delay)))

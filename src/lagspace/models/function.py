@@ -86,7 +86,9 @@ class Function(Model):
         def errors(parameters: Floats) -> Floats:
             return (self.output(table.past, parameters) - table.target) / scale
 
-        best = least_squares(errors, self.parameters, x_scale="jac").x if self.parameters else []
+        best = np.array(self.parameters)
+        if len(best):
+            best = least_squares(errors, best, x_scale="jac").x
         return self.with_parameters(best, rows=len(table.rows))
 
     def with_parameters(

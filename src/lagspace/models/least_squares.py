@@ -8,12 +8,11 @@ from lagspace.runtime.types import Floats
 RANK_TOLERANCE = 1e-12
 
 
-def solve(design: Floats, target: Floats, weights: Floats | None = None) -> tuple[float, Floats]:
+def solve(design: Floats, target: Floats) -> tuple[float, Floats]:
     """The intercept and coefficients. Collinear columns share their weight."""
-    centre, level = np.average(design, 0, weights), np.average(target, 0, weights)
-    root = np.ones(len(target)) if weights is None else np.sqrt(weights)
-    columns, lengths = _unit_columns((design - centre) * root[:, np.newaxis])
-    coefficients = np.linalg.lstsq(columns, (target - level) * root, RANK_TOLERANCE)[0] / lengths
+    centre, level = design.mean(axis=0), target.mean()
+    columns, lengths = _unit_columns(design - centre)
+    coefficients = np.linalg.lstsq(columns, target - level, RANK_TOLERANCE)[0] / lengths
     return float(level - centre @ coefficients), coefficients
 
 
@@ -49,7 +48,8 @@ def fit_each(designs: Floats, targets: Floats) -> Floats:
 def nested_errors(design: Floats, target: Floats) -> Floats:
     """The residual sum of squares using the first 0, 1, 2, ... columns."""
     table = np.column_stack([design, target])
-    explained = np.linalg.qr(table - table.mean(axis=0), mode="r")[:, -1] ** 2
+    triangle = np.asarray(np.linalg.qr(table - table.mean(axis=0), mode="r"))
+    explained = triangle[:, -1] ** 2
     return np.cumsum(explained[::-1])[::-1]
 
 

@@ -1,12 +1,12 @@
+from collections.abc import Sequence
+
+from lagspace.neighbors.columns import Column
 from lagspace.runtime.types import Counts, Ranks
 
-def arranged_size(points: int, leaves: int) -> int: ...
-def arrange(
-    order: Ranks, windows: Ranks, lag: int, slots: Ranks, starts: Ranks, storage: Ranks
-) -> None: ...
+def arrange(columns: Sequence[Column], slots: Ranks, starts: Ranks) -> list[Ranks]: ...
 def count_leaves(
     arranged: list[Ranks],
-    subsets: Ranks,
+    subsets: list[int],
     starts: Ranks,
     ranks: int,
     first_leaf: int,

@@ -11,6 +11,8 @@ A column arrives as windows: the interval of ranks that is close to each rank.
 Every array has a leading batch axis, and one of length 1 serves the whole batch.
 """
 
+from numpy import empty, intc
+
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
@@ -32,6 +34,12 @@ cdef enum Relation:
 
 cdef struct Reach:  # the windows of a leaf's lowest and highest points
     int lowest_low, lowest_high, highest_low, highest_high
+
+cdef struct Sorted:  # a variable by rank
+    const int* times
+    const int* low
+    const int* high
+    Py_ssize_t size, lag
 
 cdef struct Arranged:
     int* low  # each point's window, by position
@@ -74,10 +82,6 @@ for _bit in range(8):
     ONE_BIT[_bit][64] = 1 << _bit
 
 
-def arranged_size(Py_ssize_t points, Py_ssize_t leaves):
-    return 4 * (points + leaves)
-
-
 cdef inline Arranged view(const int* storage, Py_ssize_t points) noexcept nogil:
     cdef int* start = <int*>storage
     cdef Arranged column
@@ -87,39 +91,61 @@ cdef inline Arranged view(const int* storage, Py_ssize_t points) noexcept nogil:
     return column
 
 
-def arrange(const int[:, ::1] order, const int[:, :, ::1] windows, Py_ssize_t lag,
-            const int[::1] slots, const int[::1] starts, int[:, ::1] storage):
-    """slots[t] is 512 * leaf + place for a row at time t, and -1 at other times."""
-    cdef Py_ssize_t b, r, t, leaf, first, last, n = order.shape[1], leaves = starts.shape[0] - 1
-    cdef int slot, place, filled
+def arrange(columns, const int[::1] slots, const int[::1] starts):
+    """Each column, leaf by leaf. slots[t] is 512 * leaf + place for a row at time t, or else -1."""
+    cdef Py_ssize_t leaves = starts.shape[0] - 1
+    arranged = []
+    for _, order, _, windows, lag in columns:
+        arranged.append(empty((len(windows), 4 * (starts[leaves] + leaves)), intc))
+        arrange_one(order, windows, lag, slots, starts, arranged[len(arranged) - 1])
+    return arranged
+
+
+cdef arrange_one(const int[:, ::1] order, const int[:, :, ::1] windows, Py_ssize_t lag,
+                 const int[::1] slots, const int[::1] starts, int[:, ::1] storage):
+    cdef Py_ssize_t b, leaf, first, last, leaves = starts.shape[0] - 1
     cdef Arranged column
-    cdef const int* times
-    cdef const int* low
-    cdef const int* high
+    cdef Sorted source
     cdef int* cursor = <int*>allocate(leaves * sizeof(int))
+    source.size, source.lag = order.shape[1], lag
     with nogil:
         for b in range(storage.shape[0]):
             column = view(&storage[b, 0], starts[leaves])
-            times, low, high = &order[b % order.shape[0], 0], &windows[b, 0, 0], &windows[b, 1, 0]
-            memcpy(cursor, &starts[0], leaves * sizeof(int))
-            for r in range(n):
-                t = times[r] + lag
-                if t >= n or slots[t] < 0:
-                    continue
-                slot = slots[t]
-                leaf, place = <unsigned int>slot // LEAF, <unsigned int>slot % LEAF
-                filled = cursor[leaf]
-                cursor[leaf] = filled + 1
-                column.rank[filled], column.member[filled] = <int>r, place
-                place += starts[leaf]
-                column.low[place], column.high[place] = low[r], high[r]
+            source.times = &order[b % order.shape[0], 0]
+            source.low, source.high = &windows[b, 0, 0], &windows[b, 1, 0]
+            if leaves == 1:
+                deal(source, &slots[0], NULL, NULL, column)
+            else:
+                memcpy(cursor, &starts[0], leaves * sizeof(int))
+                deal(source, &slots[0], &starts[0], cursor, column)
             for leaf in range(leaves):
                 first, last = column.rank[starts[leaf]], column.rank[starts[leaf + 1] - 1]
-                column.reach[leaf] = Reach(low[first], high[first], low[last], high[last])
+                column.reach[leaf] = Reach(source.low[first], source.high[first],
+                                           source.low[last], source.high[last])
     free(cursor)
 
 
-def count_leaves(list arranged, const int[::1] subsets, const int[::1] starts, Py_ssize_t ranks,
+cdef inline void deal(Sorted source, const int* slots, const int* starts, int* cursor,
+                      Arranged column) noexcept nogil:
+    """Hand the ranks out to the leaves, lowest first. A lone leaf needs no `cursor`."""
+    cdef Py_ssize_t r, t, leaf, place, filled = -1
+    for r in range(source.size):
+        t = source.times[r] + source.lag
+        if t >= source.size or slots[t] < 0:
+            continue
+        leaf, place = <unsigned int>slots[t] // LEAF, <unsigned int>slots[t] % LEAF
+        if cursor == NULL:
+            filled += 1
+        else:
+            filled = cursor[leaf]
+            cursor[leaf] += 1
+        column.rank[filled], column.member[filled] = <int>r, <int>place
+        if cursor != NULL:
+            place += starts[leaf]
+        column.low[place], column.high[place] = source.low[r], source.high[r]
+
+
+def count_leaves(list arranged, list subsets, const int[::1] starts, Py_ssize_t ranks,
                  int first_leaf, int stop_leaf, int64_t[:, ::1] counts):
     """Add to counts[b, s] twice the pairs, close in subset s, whose later leaf is in the range.
 
@@ -132,22 +158,25 @@ def count_leaves(list arranged, const int[::1] subsets, const int[::1] starts, P
     cdef int target
     cdef Column* column
     cdef void* memory = allocate(
-        ALIGNMENT + job.n_subsets * sizeof(Subset) + subsets.shape[0] * sizeof(int)
+        ALIGNMENT + job.n_subsets * sizeof(Subset) + 2 * len(subsets) * sizeof(int)
         + job.n_columns * ((LEAF + 1 + CHUNK) * sizeof(Bits) + sizeof(Column) + 2 * below_size))
     cdef Bits* bits = <Bits*>((<uintptr_t>memory // ALIGNMENT + 1) * ALIGNMENT)
     job.columns = <Column*>(bits + job.n_columns * (LEAF + 1 + CHUNK))
     job.subsets = <Subset*>(job.columns + job.n_columns)
-    cdef int* open_columns = <int*>(job.subsets + job.n_subsets)
+    cdef int* listed = <int*>(job.subsets + job.n_subsets)
+    cdef int* open_columns = listed + len(subsets)
     try:
+        for c in range(len(subsets)):
+            listed[c] = subsets[c]
         for c in range(job.n_columns):
             storage, column = arranged[c], &job.columns[c]
             column.storage = &storage[0, 0]
             column.batch_stride = storage.shape[1] if storage.shape[0] > 1 else 0
             column.prefix = bits + c * (LEAF + 1 + CHUNK)
             column.sets = column.prefix + LEAF + 1
-            column.below = <uint16_t*>(open_columns + subsets.shape[0]) + c * below_size
+            column.below = <uint16_t*>(open_columns + len(subsets)) + c * below_size
         with nogil:
-            read_subsets(&job, &subsets[0], open_columns)
+            read_subsets(&job, listed, open_columns)
             for target in range(first_leaf, stop_leaf):
                 for b in range(counts.shape[0]):
                     for c in range(job.n_columns):
@@ -295,6 +324,11 @@ cdef void count_query(Job* job, int query, int target_size, int weight,
         done += size
 
 
+cdef inline int clamp(int value, int most) noexcept nogil:
+    cdef int least = 0
+    return min(max(value, least), most)
+
+
 cdef inline void find_neighbors(Column* column, const int* points, int size) noexcept nogil:
     """Each point's neighbours in the target leaf: their total number and, if wanted, the sets."""
     cdef const int* low = column.arranged.low
@@ -305,13 +339,26 @@ cdef inline void find_neighbors(Column* column, const int* points, int size) noe
     cdef bint wants_sets = column.wants_sets
     cdef int first = column.first_rank, span = column.last_rank + 1 - first
     cdef Py_ssize_t i, start, stop, total = 0
+    cdef unsigned int starts[CHUNK]
+    cdef unsigned int stops[CHUNK]
+    if points[size - 1] - points[0] == size - 1:  # consecutive, which the compiler vectorises
+        low, high = low + points[0], high + points[0]
+        for i in range(size):
+            starts[i], stops[i] = clamp(low[i] - first, span), clamp(high[i] - first, span)
+    else:
+        for i in range(size):
+            starts[i] = clamp(low[points[i]] - first, span)
+            stops[i] = clamp(high[points[i]] - first, span)
     for i in range(size):
-        start = below[min(max(low[points[i]] - first, 0), span)]
-        stop = below[min(max(high[points[i]] - first, 0), span)]
+        start, stop = below[starts[i]], below[stops[i]]
         total += stop - start
         if wants_sets:
             bits_store(sets + i, bits_xor(bits_load(prefix + start), bits_load(prefix + stop)))
     column.size = total
+
+
+cdef inline Bits both(const Bits* a, const Bits* b) noexcept nogil:
+    return bits_and(bits_load(a), bits_load(b))
 
 
 cdef inline int64_t count_common(const Column* columns, const Subset* subset,
@@ -319,13 +366,20 @@ cdef inline int64_t count_common(const Column* columns, const Subset* subset,
     """The neighbours that each point has in all of a subset's open columns, summed."""
     cdef Bits partial[CHUNK]
     cdef const Bits* left = columns[subset.open[0]].sets
-    cdef const Bits* right = columns[subset.open[1]].sets
+    cdef const Bits* middle
+    cdef const Bits* right = columns[subset.open[subset.n_open - 1]].sets
     cdef Tally tally = tally_zero()
     cdef Py_ssize_t i, k
-    for k in range(2, subset.n_open):
+    if subset.n_open == 2:
         for i in range(size):
-            bits_store(partial + i, bits_and(bits_load(left + i), bits_load(right + i)))
-        left, right = partial, columns[subset.open[k]].sets
+            tally = tally_add(tally, both(left + i, right + i))
+        return tally_total(tally)
+    for k in range(1, subset.n_open - 2):
+        middle = columns[subset.open[k]].sets
+        for i in range(size):
+            bits_store(partial + i, both(left + i, middle + i))
+        left = partial
+    middle = columns[subset.open[subset.n_open - 2]].sets
     for i in range(size):
-        tally = tally_add(tally, bits_and(bits_load(left + i), bits_load(right + i)))
+        tally = tally_add(tally, bits_and(both(left + i, middle + i), bits_load(right + i)))
     return tally_total(tally)

@@ -21,7 +21,7 @@ class Column(NamedTuple):
 
     def lagged(self, lag: int) -> "Column":
         """The same variable at another lag, which shares its sort and its windows."""
-        return self._replace(lag=lag)
+        return Column(self.values, self.order, self.radius, self.windows, lag)
 
     def split(self) -> list["Column"]:
         """Each member of the batch as a column of its own."""
@@ -37,7 +37,7 @@ class Variable:
 
     def __init__(self, values: Floats) -> None:
         self.values = np.ascontiguousarray(values).reshape(-1, values.shape[-1])
-        self.ascending = np.empty_like(self.values)
+        self.ascending = np.empty(self.values.shape)
         self.order = np.empty(self.values.shape, np.intc)
         fastest(pack)(self.values, self.ascending)
         self.ascending.sort()

@@ -1,7 +1,7 @@
 """Rows cut into leaves. Any cut gives the same counts; a tight one lets most pairs be skipped."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,6 @@ def leaves_in_order(rows: Integers, length: int) -> Leaves:
 
 def leaves_in_space(rows: Integers, length: int, columns: Sequence[Column]) -> Leaves:
     """The cells of a k-d tree on the first table of the batch."""
-    if len(rows) <= LEAF:
-        return leaves_in_order(rows, length)
     # Measured in radii, the tree splits first where most pairs can be ruled out.
     points = np.empty((len(columns), len(rows)))
     with np.errstate(over="ignore"):
@@ -61,7 +59,8 @@ def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:
     n = points.shape[1]
     sample = points.T[evenly(n, n * CELL_SAMPLE // CELL_ROWS)]
     tree = cKDTree(sample, CELL_SAMPLE, compact_nodes=False)
-    nodes, column, split, lesser = [tree.tree], [], [], []
+    nodes: list[Any] = [tree.tree]
+    column, split, lesser = [], [], []
     for number, node in enumerate(nodes):
         column.append(max(node.split_dim, 0))
         if node.lesser is None or node.greater is None:
@@ -80,6 +79,7 @@ def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:
 def _by_time(slots: Ranks, rows: Integers, length: int) -> Ranks:
     if len(rows) == length:
         return slots
-    spread = np.full(length, -1, np.intc)
+    spread = np.empty(length, np.intc)
+    spread.fill(-1)
     spread[rows] = slots
     return spread

@@ -1,5 +1,7 @@
 """Nearest neighbours outside a Theiler window."""
 
+from typing import Any
+
 import numpy as np
 from scipy.spatial import cKDTree
 
@@ -60,7 +62,7 @@ class Nearest:
         positions, chances = np.empty(len(points), np.intp), generator.random(len(points))
         for span in spans(len(points), 256):
             checkpoint()
-            balls = self.tree.query_ball_point(points[span], radius, p=self.norm)
+            balls: Any = self.tree.query_ball_point(points[span], radius, p=self.norm)
             positions[span] = [
                 ball[int(chance * len(ball))] if ball else -1
                 for ball, chance in zip(balls, chances[span].tolist(), strict=True)

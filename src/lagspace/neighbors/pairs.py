@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lagspace.neighbors._pairs import arrange, arranged_size, count_leaves
+from lagspace.neighbors._pairs import arrange, count_leaves
 from lagspace.neighbors.columns import Column, Variable
-from lagspace.neighbors.leaves import Leaves, leaves_in_order, leaves_in_space
+from lagspace.neighbors.leaves import LEAF, Leaves, leaves_in_order, leaves_in_space
 from lagspace.runtime.arguments import MAX_LAGS, whole
 from lagspace.runtime.instructions import fastest
 from lagspace.runtime.types import Counts, Floats, Integers, Ranks, Workers
@@ -78,7 +78,7 @@ def count_close(
     if len(rows) > SHARED_PASS_ROWS and len(subsets) > 1:
         count = partial(_count_alone, columns, rows, workers)
         counts = np.hstack(np.broadcast_arrays(*run(count, subsets, label="Counting pairs")))
-    elif set(range(len(columns))).intersection(*filter(len, subsets)):
+    elif len(rows) > LEAF and set(range(len(columns))).intersection(*filter(len, subsets)):
         counts = _count(columns, subsets, leaves_in_space(rows, length, columns), workers)
     else:  # with no column in common no leaf can be skipped, so full leaves are best
         counts = _count(columns, subsets, leaves_in_order(rows, length), workers)
@@ -103,13 +103,9 @@ def _count(
     columns: Sequence[Column], subsets: Sequence[Sequence[int]], leaves: Leaves, workers: Workers
 ) -> Counts:
     slots, starts = leaves
-    points, n_leaves = int(starts[-1]), len(starts) - 1
-    arranged = []
-    for column in columns:
-        storage = np.empty((len(column.windows), arranged_size(points, n_leaves)), np.intc)
-        fastest(arrange)(column.order, column.windows, column.lag, slots, starts, storage)
-        arranged.append(storage)
-    listed = np.array([k for subset in subsets for k in (len(subset), *subset)], np.intc)
+    points, n_leaves = starts.item(-1), len(starts) - 1
+    arranged = fastest(arrange)(columns, slots, starts)
+    listed = [k for subset in subsets for k in (len(subset), *subset)]
     shape = max(map(len, arranged)), len(subsets)
     count = partial(_count_span, arranged, listed, starts, len(slots), shape)
     tasks = spans(n_leaves, TASK_VISITS // (points * shape[0] * (len(columns) + len(subsets))))
@@ -119,7 +115,7 @@ def _count(
 
 def _count_span(
     arranged: list[Ranks],
-    subsets: Ranks,
+    subsets: list[int],
     starts: Ranks,
     ranks: int,
     shape: tuple[int, int],

@@ -60,4 +60,5 @@ class Neighborhoods:
                 fastest(sum_in_windows)(lanes, order, low, scratch, out[k * radii :])
             fastest(sum_in_cells)(lanes, self._bands, self._pairs, side, cells, out[alone:])
         products, squares = sums.transpose(2, 0, 3, 1).reshape(2, len(sums) * LANES, -1)[:, :batch]
-        return products / np.sqrt(np.where(squares > 0, squares, np.inf))
+        scores: Floats = products / np.sqrt(np.where(squares > 0, squares, np.inf))
+        return scores

@@ -62,7 +62,7 @@ class Space(Result):
         ]
 
     def transform(self, x: SeriesLike, *, exog: Any = None) -> Any:
-        """The coordinates, (len(x), direction). Row t uses only values before t; NaN if it can't."""
+        """The coordinates, (len(x), direction). Row t uses only values before t, or is NaN."""
         recording = read(x, exog, vary=False)
         rows = recording.predictable(self.terms.lags)
         coordinates = self.project(recording.past(self.terms.lags, rows))
@@ -81,8 +81,8 @@ class Space(Result):
         plain = self.plain.get(j, np.nan)
         against = "" if np.isnan(plain) else f"{plain:.2f} for as many plain lags and "
         return (
-            f"{j} direction{'s' * (j > 1)} give{'s' * (j == 1)} S = {self.held_out[j]:.2f} on held-out "
-            f"data, against {against}{self.unconditional:.2f} by chance."
+            f"{j} direction{'s' * (j > 1)} give{'s' * (j == 1)} S = {self.held_out[j]:.2f} "
+            f"on held-out data, against {against}{self.unconditional:.2f} by chance."
         )
 
     @property
@@ -99,8 +99,8 @@ class Space(Result):
         capped = f", of {self.available_rows:,} (max_rows)" * (used < self.available_rows)
         return [
             *lines,
-            f"S is the chance that two times close in the directions have close values (μ = {self.mu:g}, "
-            f"Theiler window {self.theiler}). {self.rows:,} rows searched, "
+            f"S is the chance that two times close in the directions have close values "
+            f"(μ = {self.mu:g}, Theiler window {self.theiler}). {self.rows:,} rows searched, "
             f"{self.held_out_rows:,} held out{capped}.",
         ]
 

@@ -22,8 +22,9 @@ from lagspace.series.splits import evenly, row_cap
 Tunable = TypeVar("Tunable", Polynomial, Function)
 
 MAX_ROWS, LEAST_ROWS = 8192, 20
-#: ξ and ρ are minimised only near Φ's optimum, since f = xk zeroes ξk trivially.
-NEARBY = 0.02
+#: ξ and ρ are minimised in steps of this size from Φ's optimum, and only where S keeps this share
+#: of its best: f = xk zeroes ξk trivially, and ρ is blind to how small the residuals are.
+NEARBY, KEPT = 0.02, 0.98
 WORST = -1e9
 
 
@@ -76,8 +77,10 @@ def fit_model(
     """
     criterion = one_of("criterion", criterion, ["phi", "xi", "rho"])
     judge = judge_of(x, model, mu, exog, theiler, max_rows)
-    table, generator = judge.table, np.random.default_rng(rng)
+    table: LagTable = judge.table
+    generator: np.random.Generator = np.random.default_rng(rng)
     trial: Callable[[Floats], Floats]
+    starts: list[Floats]
     if isinstance(model, Polynomial):
         whitened = Whitened(model.design(table.past), table.target)
         trial, starts = partial(np.matmul, whitened.columns.T), whitened.starts(generator)
@@ -85,13 +88,15 @@ def fit_model(
         units = np.abs(model.parameters) + (np.array(model.parameters) == 0)
         trial = partial(_output, model, table.past, units)
         guesses = np.array([model.parameters, model.fit_table(table).parameters]) / units
-        starts = [*guesses, *generator.normal(guesses[0], 1, (RANDOM_STARTS, len(units)))]
+        random = generator.normal(guesses[0], 1, (RANDOM_STARTS, len(units)))
+        starts = list(np.vstack([guesses, random]))
 
     best = starts[0]
     if len(best):
         best = maximize(_Criterion(judge, trial, "phi"), starts, workers)
         if criterion != "phi":
-            best = maximize(_Criterion(judge, trial, criterion), [best], workers, NEARBY)
+            least = KEPT * judge.cautious([judge.column(trial(best))])
+            best = maximize(_Criterion(judge, trial, criterion, least), [best], workers, NEARBY)
     if not judge.counts([judge.column(trial(best))])[0]:
         raise ValueError(f"No pair is close at mu={mu}, so there is nothing to fit by; raise mu.")
     intercept, scale = robust_line(trial(best), table.target)
@@ -128,13 +133,17 @@ class _Criterion:
     judge: Predictability
     trial: Callable[[Floats], Floats]
     kind: str
+    least: float = 0
 
     def __call__(self, parameters: Floats) -> float:
         f, table = self.trial(parameters), self.judge.table
         if not np.abs(f).max() < 1e100 or is_constant(f):
             return WORST
+        share = self.judge.cautious([self.judge.column(f)])
         if self.kind == "phi":  # Φ rises with S
-            return self.judge.cautious([self.judge.column(f)])
+            return share
+        if share < self.least:
+            return share - 10
         residuals = None
         if self.kind == "rho":
             residuals = table.target - robust_line(f, table.target, rounds=2)[1] * f

@@ -17,7 +17,7 @@ Objective: TypeAlias = Callable[[Floats], float]
 
 RANDOM_STARTS = 100
 #: The starts that are climbed from, and then the summits that are climbed again.
-CLIMBERS, FINALISTS = 6, 2
+CLIMBERS, FINALISTS = 8, 2
 #: A climb ends after this many evaluations for each parameter, or this many in all.
 EFFORT, MOST_EVALUATIONS = 40, 1000
 
@@ -69,9 +69,14 @@ class Whitened:
         fitted = self.columns[:, ordinary] @ (target[ordinary] - target[ordinary].mean())
         self._obvious = np.vstack([fitted, rotation[kept].T[:RANDOM_STARTS] * strengths[kept]])
 
-    def starts(self, generator: np.random.Generator) -> list[Floats]:
-        """Unit directions: least squares', each term's, and random ones."""
+    def starts(self, generator: np.random.Generator, known: Floats | None = None) -> list[Floats]:
+        """Unit directions: least squares', each term's, and random ones.
+
+        Half the random ones are made uncorrelated with the `known` directions, so add most to them.
+        """
         random = generator.standard_normal((RANDOM_STARTS, len(self.columns)))
+        if known is not None and 0 < len(known) < len(self.columns):
+            random[::2] -= random[::2] @ np.linalg.pinv(known) @ known
         directions = np.vstack([self._obvious, random])
         lengths = np.linalg.norm(directions, axis=1, keepdims=True)
         return list((directions / np.maximum(lengths, 1e-300))[lengths[:, 0] > 0])

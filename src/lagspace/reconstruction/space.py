@@ -97,7 +97,9 @@ def optimize_space(
     directions, useful = np.empty((0, len(whitened.columns))), 0
     for j in range(1, wanted + 1):
         objective = partial(search.score, [*map(search.column, directions)])
-        extended = np.vstack([directions, maximize(objective, whitened.starts(generator), workers)])
+        extended = np.vstack(
+            [directions, maximize(objective, whitened.starts(generator, directions), workers)]
+        )
         useful += useful == j - 1 and _convincing(*held_out(extended)[-2:])
         if useful < j and n_directions is None:
             break
@@ -157,7 +159,8 @@ class _Search:
         starts = np.concatenate([[directions], mixes @ directions])
         starts /= np.linalg.norm(starts, axis=2, keepdims=True)
         best = maximize(partial(self.score, []), list(starts.reshape(len(starts), -1)), workers)
-        left, ordered = list(best.reshape(directions.shape)), []
+        left = list(best.reshape(directions.shape))
+        ordered: list[Floats] = []
         while left:  # put first whichever does most
             fixed = [*map(self.column, ordered)]
             ordered.append(left.pop(int(np.argmax([self.score(fixed, each) for each in left]))))

@@ -59,7 +59,8 @@ def date_ticks(ax: "Axes", times: Any) -> "Axes":
     from matplotlib.dates import ConciseDateFormatter
 
     if times.dtype.kind == "M":
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+        concise: Any = ConciseDateFormatter
+        ax.xaxis.set_major_formatter(concise(ax.xaxis.get_major_locator()))
     return ax
 
 

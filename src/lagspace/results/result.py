@@ -51,19 +51,22 @@ class Result(ABC):
         """The table as it is printed."""
         return self.to_frame().map(number)
 
+    def _compact(self) -> pd.DataFrame:
+        """The printed table, with its index's name on the heading line."""
+        table = self._display()
+        return table.set_axis(table.columns.rename(table.index.name), axis=1).rename_axis(None)
+
     def __repr__(self) -> str:
         details = [textwrap.fill(line, WIDTH, subsequent_indent="  ") for line in self.details]
-        table = self._display()
-        table = table.rename_axis(index=None, columns=table.index.name)
+        table = self._compact()
         parts = [self.conclusion, "\n".join(details), table.to_string() if table.size else ""]
         return "\n\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
         details = "".join(f"<p>{html.escape(line)}</p>" for line in self.details)
-        table = self._display()
-        shown = table.rename_axis(index=None, columns=table.index.name).to_html(border=0)
+        table = self._compact()
         heading = f"<p><strong>{html.escape(self.conclusion)}</strong></p>"
-        return f"<div>{heading}{details}{shown if table.size else ''}</div>"
+        return f"<div>{heading}{details}{table.to_html(border=0) if table.size else ''}</div>"
 
 
 def number(value: Any) -> str:

@@ -26,7 +26,7 @@ def whole(name: str, value: int, *, least: int = 1, most: float = inf) -> int:
 
 def positive(name: str, value: float, *, below: float = inf) -> float:
     """`value` as a float strictly between 0 and `below`."""
-    if not isinstance(value, Real):
+    if not isinstance(value, float) and not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}.")
     if not 0 < value < below:
         bounds = "a finite number above 0" if below == inf else f"between 0 and {below:g}"

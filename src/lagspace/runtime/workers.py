@@ -43,6 +43,9 @@ def run(
     to tens of milliseconds or call `checkpoint` inside it, so that Ctrl-C is prompt.
     For a process pool `function` must pickle: use `functools.partial`, not a closure.
     """
+    if workers == 1 and len(tasks) == 1:  # the commonest call by far, and often a tiny one
+        checkpoint()
+        return [function(tasks[0])]
     if callable(workers):
         size = max(1, -(-len(tasks) // REMOTE_JOBS))
         jobs = [tasks[start : start + size] for start in range(0, len(tasks), size)]

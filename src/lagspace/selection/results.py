@@ -81,8 +81,9 @@ class OrderSelection(Result):
         best = min(self.linear, key=self.linear.__getitem__)
         if self.order and self.linear[best] < self.cv[self.order]:
             lines.append(
-                f"A linear AR({best}) does better than the kernel at this order ({self.linear[best]:.4g} "
-                f"against {self.cv[self.order]:.4g}), so a linear model may be all that this length supports."
+                f"A linear AR({best}) does better than the kernel at this order "
+                f"({self.linear[best]:.4g} against {self.cv[self.order]:.4g}), so a linear model "
+                "may be all that this length supports."
             )
         lines.append(
             f"Another series like this would give a lower order about {self.underfit:.0%} of the "

@@ -17,14 +17,16 @@ CONFIDENCE = 0.95
 def criterion(cv: Floats, sizes: Floats, penalty: float) -> Floats:
     """What a choice minimises: log CV, plus a penalty for each lag."""
     # The floor makes exact predictions tie, so that the smallest such model wins.
-    return np.log(np.maximum(cv, 1e-24 * cv.max())) + penalty * sizes
+    logs: Floats = np.log(np.maximum(cv, 1e-24 * cv.max()))
+    return logs + penalty * sizes
 
 
 def block_means(errors: Floats) -> Floats:
     """(order, row) as (order, block), in blocks long enough to be nearly independent."""
     rows = errors.shape[1]
     starts = np.linspace(0, rows, min(round(rows ** (2 / 3)), MOST_BLOCKS), endpoint=False)
-    return np.add.reduceat(errors, starts.astype(int), axis=1) * len(starts) / rows
+    means: Floats = np.add.reduceat(errors, starts.astype(int), axis=1) * len(starts) / rows
+    return means
 
 
 def resampled_cv(blocks: Floats, rng: Seed) -> Floats:
@@ -33,7 +35,8 @@ def resampled_cv(blocks: Floats, rng: Seed) -> Floats:
     picks = np.random.default_rng(rng).integers(count, size=(REPLICATES, count))
     picks += count * np.arange(REPLICATES)[:, np.newaxis]
     uses = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-    return uses.astype(float) @ blocks.T / count
+    cv: Floats = uses.astype(float) @ blocks.T / count
+    return cv
 
 
 def rows_needed(gains: Floats, rows: int) -> float:

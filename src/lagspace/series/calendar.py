@@ -17,8 +17,7 @@ class Grid(NamedTuple):
 
 def places(index: pd.Index | None, length: int) -> Integers:
     """Where each sample falls once missing dates are given their places."""
-    dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
-    if index is None or not dated or length < 3:
+    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or length < 3:
         return np.arange(length)
     if not (index.is_monotonic_increasing and index.is_unique):
         raise ValueError(
@@ -54,7 +53,8 @@ def following(index: pd.Index | None, count: int) -> pd.Index | None:
     step = steps.mean() if index.dtype.kind == "f" else steps[0]
     if not step or not np.allclose(steps / step, 1, atol=0.05):
         return None
-    return pd.Index(index[-1] + step * ahead, name=index.name)
+    labels: pd.Index = pd.Index(index[-1] + step * ahead, name=index.name)
+    return labels
 
 
 def _grid(index: pd.DatetimeIndex | pd.PeriodIndex) -> Grid | None:

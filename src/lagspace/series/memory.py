@@ -39,5 +39,7 @@ def theiler_window(recording: Recording, theiler: int | None, spans: int = 1) ->
     """`theiler`; or if that is None, `spans` times the time for which values stay correlated."""
     if theiler is not None:
         return whole("theiler", theiler, least=0)
+    if len(recording.present) < 20:
+        return 0
     longest = len(recording.values) // (20 * spans)
     return spans * ((first_below(autocorrelation(recording, longest)) or longest + 1) - 1)

@@ -12,8 +12,8 @@ from lagspace.runtime.arguments import MAX_POINTS
 from lagspace.runtime.types import Floats, Integers, Lag, SeriesLike
 from lagspace.series.calendar import places
 from lagspace.series.lags import depth, reach
-from lagspace.series.scale import require_variation
-from lagspace.series.values import as_floats, refuse_infinite
+from lagspace.series.scale import deviation, require_variation
+from lagspace.series.values import as_floats, fill_gaps, refuse_infinite
 
 
 class LagTable(NamedTuple):
@@ -53,11 +53,28 @@ class Recording:
     drivers: Mapping[str, Floats] = field(default_factory=dict)
 
     @cached_property
+    def present(self) -> Floats:
+        """The values without the gaps."""
+        gaps = np.isnan(self.values)
+        return self.values[~gaps] if np.count_nonzero(gaps) else self.values
+
+    @property
+    def unbroken(self) -> bool:
+        """Whether there is one trial with no gap, for which most bookkeeping can be skipped."""
+        return self.present is self.values
+
+    @property
+    def filled(self) -> Floats:
+        """The values with zero in the gaps, as sorting needs."""
+        return self.values if self.unbroken else fill_gaps(self.values)
+
+    @cached_property
     def history(self) -> Integers:
         """For each time, how many samples before it run back without a gap."""
         times = np.arange(len(self.values))
         run_starts = np.maximum.accumulate(np.where(np.isnan(self.values), times + 1, 0))
-        return times - np.concatenate([[0], run_starts[:-1]])
+        times[1:] -= run_starts[:-1]
+        return times
 
     @cached_property
     def clock(self) -> Floats:
@@ -67,27 +84,22 @@ class Recording:
         return clock + 2.0 * MAX_POINTS * np.searchsorted(starts, clock, side="right")
 
     @cached_property
-    def present(self) -> Floats:
-        """The values without the gaps."""
-        return self.values[~np.isnan(self.values)]
-
-    @cached_property
     def scale(self) -> float:
         """The standard deviation of the whole series."""
-        return _deviation(self.present)
+        return deviation(self.present)
 
     @cached_property
     def _driver_scales(self) -> dict[str, float]:
-        return {name: _deviation(v[~np.isnan(v)]) for name, v in self.drivers.items()}
+        return {name: deviation(v[~np.isnan(v)]) for name, v in self.drivers.items()}
 
     def rows(
         self, lags: Sequence[Lag], *needed: Floats, least: int = 2, theiler: int = 0
     ) -> Integers:
         """The times with a value, an unbroken past for `lags`, and no NaN in any of `needed`."""
         rows = self.predictable(lags)
-        for values in (self.values, *needed):
+        for values in needed if self.unbroken else (self.values, *needed):
             rows = rows[~np.isnan(values[rows])]
-        if len(rows) < least or np.ptp(self.clock[rows[[0, -1]]]) <= theiler:
+        if len(rows) < least or (theiler and self.clock[rows[-1]] - self.clock[rows[0]] <= theiler):
             length = reach(lags) + max(least, theiler + 2)
             window = f" and theiler={theiler}" if theiler else ""
             raise ValueError(
@@ -99,7 +111,10 @@ class Recording:
 
     def predictable(self, lags: Sequence[Lag]) -> Integers:
         """The times with an unbroken past for `lags`, whether or not they have a value."""
-        times = np.flatnonzero(self.history >= reach(lags))
+        if self.unbroken:
+            times = np.arange(reach(lags), len(self.values))
+        else:
+            times = np.flatnonzero(self.history >= reach(lags))
         for lag in lags:
             if isinstance(lag, tuple):
                 times = times[~np.isnan(self.source(lag)[times - lag[1]])]
@@ -114,7 +129,7 @@ class Recording:
         return self.drivers[lag[0]]
 
     def past(self, lags: Sequence[Lag], rows: Integers, values: Floats | None = None) -> Floats:
-        """The lags at `rows`, as (..., row, lag). `values`, (..., time), stand in for the series."""
+        """The lags at `rows`, as (..., row, lag). `values`, (..., time), replace the series."""
         own = self.values if values is None else values
         if len(lags) * len(rows) > MAX_POINTS:
             raise ValueError(
@@ -169,6 +184,24 @@ def read(x: SeriesLike, exog: Any = None, *, name: str = "x", vary: bool = True)
     """Check a series and its drivers. Unless `vary` is false, a constant series is refused."""
     if isinstance(x, Recording):
         return x
+    if _is_trials(x) or hasattr(x, "iloc"):
+        recording = _on_one_time_line(x, name)
+    else:
+        values = _one_column(as_floats(x, name), name).copy()
+        refuse_infinite(values, name)
+        recording = Recording(values, [np.arange(len(values))], [None])
+    if vary and len(recording.present) > 1:
+        require_variation(recording.present, name)
+    if exog is None:
+        return recording
+    drivers = {
+        key: _one_column(recording.align(driver, f"exog {key!r}"), f"exog {key!r}")
+        for key, driver in _named(exog, recording.listed).items()
+    }
+    return replace(recording, drivers=drivers)
+
+
+def _on_one_time_line(x: SeriesLike, name: str) -> Recording:
     listed = _is_trials(x)
     trials = x if listed else [x]
     arrays = [_one_column(as_floats(trial, name), name) for trial in trials]
@@ -179,18 +212,7 @@ def read(x: SeriesLike, exog: Any = None, *, name: str = "x", vary: bool = True)
     for array, index in zip(arrays, indexes, strict=True):
         spots.append(start + places(index, len(array)))
         start = spots[-1][-1] + 2 if len(array) else start
-    recording = Recording(_joined(arrays, spots, name), spots, indexes, listed)
-    if vary and len(recording.present) > 1:
-        require_variation(recording.present, name)
-    drivers = {
-        key: _one_column(recording.align(driver, f"exog {key!r}"), f"exog {key!r}")
-        for key, driver in _named(exog, listed).items()
-    }
-    return replace(recording, drivers=drivers) if drivers else recording
-
-
-def _deviation(values: Floats) -> float:
-    return float(values.std()) if len(values) else 0.0
+    return Recording(_joined(arrays, spots, name), spots, indexes, listed)
 
 
 def _is_trials(x: SeriesLike) -> bool:

@@ -21,7 +21,7 @@ def evenly(count: int, most: int) -> Integers:
     if count <= most:
         return np.arange(count)
     edges = np.arange(most + 1) * count // most
-    return edges[:-1] + (np.arange(most) * GOLDEN_RATIO % 1 * np.diff(edges)).astype(np.intp)
+    return np.array(edges[:-1] + np.arange(most) * GOLDEN_RATIO % 1 * np.diff(edges), np.intp)
 
 
 def at_random(count: int, most: int, generator: np.random.Generator) -> Integers:

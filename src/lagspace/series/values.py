@@ -27,7 +27,7 @@ def as_floats(data: SeriesLike, name: str) -> Floats:
 
 def refuse_infinite(values: Floats, name: str) -> None:
     """Infinity is neither a value nor a gap."""
-    if np.isinf(values).any():
+    if np.count_nonzero(np.isinf(values)):
         raise ValueError(
             f"{name} is infinite at position {np.argwhere(np.isinf(values))[0, 0]}; "
             "set such values to NaN to treat them as gaps."
@@ -41,7 +41,7 @@ def as_columns(data: SeriesLike, name: str) -> tuple[Floats, Integers]:
         raise ValueError(f"{name} must have shape (n,) or (n, m), not {table.shape}.")
     columns = table.T if table.ndim == 2 else table[np.newaxis]
     finite = np.isfinite(columns)
-    if finite.all():
+    if np.count_nonzero(finite) == finite.size:
         return columns, np.arange(len(table))
     refuse_infinite(table, name)
     return fill_gaps(columns), np.flatnonzero(finite.all(axis=0))
@@ -54,6 +54,8 @@ def fill_gaps(values: Floats) -> Floats:
 
 def one_each(value: SeriesLike, count: int, name: str) -> list[float]:
     """One non-negative number for each of `count` columns, from one number or from `count`."""
+    if isinstance(value, float) and value >= 0:
+        return [value] * count
     given = as_floats(value, name)
     if given.shape not in ((), (1,), (count,)):
         raise ValueError(f"{name} must be one number, or {count} (one a column), not {given.size}.")

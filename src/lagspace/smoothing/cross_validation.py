@@ -134,7 +134,7 @@ class _Search:
         self.attempt(_ladder(best.max() * 2**0.25, rungs), contenders)
 
     def _still_falling(self, wanted: Booleans, edge: float) -> Booleans:
-        falling = wanted & (self.best.bandwidths == edge)
+        falling: Booleans = wanted & (self.best.bandwidths == edge)
         for d in np.flatnonzero(falling):
             lowest, second = sorted(self.best.tried[d].values())[:2]
             falling[d] = lowest < (1 - WORTHWHILE) * second
