@@ -75,7 +75,7 @@ def _grid(index: pd.DatetimeIndex | pd.PeriodIndex) -> Grid | None:
         calendar = regular(days.astype(np.int64))
         return calendar and Grid(calendar.steps, pd.DateOffset(days=calendar.offset))
     # Within a day the clock may change for summer, so count elapsed time.
-    ticks = regular(stamps.values.astype(np.int64))
+    ticks = regular((stamps - stamps[0]).to_numpy().astype(np.int64))
     return ticks and Grid(ticks.steps, pd.Timedelta(ticks.offset, unit=stamps.unit))
 
 

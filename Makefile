@@ -1,0 +1,62 @@
+# Each target sets up what it needs in .venv. It takes Python 3.11 or later and a C compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet
+KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
+BENCHMARKS ?= counting bootstrap cross_validation classical reconstruction forecasting sweep
+STUDIES ?= calibration selection
+
+.PHONY: demo test lint docs bench studies reproduce wheel sanitize portability clean
+
+demo: .venv/lagspace .venv/group-extras
+	$(BIN)/lagspace check src/lagspace/datasets/sunspots.csv
+	@mkdir -p out
+	$(BIN)/lagspace report src/lagspace/datasets/sunspots.csv --output out/sunspots.html
+
+test: .venv/lagspace .venv/group-test
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/lagspace .venv/group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(KERNELS)
+	$(BIN)/mypy
+
+docs: .venv/lagspace .venv/group-docs
+	$(BIN)/sphinx-build -q -W --keep-going docs docs/_build
+
+bench: .venv/lagspace .venv/group-bench
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
+
+studies: BENCHMARKS = $(STUDIES)
+studies: bench
+
+reproduce: .venv/lagspace .venv/group-extras
+	$(BIN)/python -m benchmarks.manuca_savit out/reproduction
+	$(BIN)/python -m benchmarks.cheng_tong
+
+wheel: .venv/group-release
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash scripts/wheel.sh
+
+sanitize: .venv/lagspace .venv/group-test
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash scripts/sanitize.sh
+
+portability: .venv/lagspace .venv/group-test .venv/group-release
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash scripts/portability.sh
+
+clean:
+	rm -rf .venv build dist out wheelhouse docs/_build src/*.egg-info
+	find src -name '*.so' -delete
+
+.venv/ready:
+	$(PYTHON) -m venv .venv
+	$(PIP) 'pip>=25.1'
+	@touch $@
+
+.venv/lagspace: .venv/ready pyproject.toml setup.py $(KERNELS) src/lagspace/runtime/simd.h
+	$(PIP) --editable .
+	@touch $@
+
+.venv/group-%: .venv/ready pyproject.toml
+	$(PIP) --group $*
+	@touch $@
