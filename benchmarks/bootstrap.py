@@ -65,7 +65,7 @@ def tree_check_loop(x, order, lags):
         y = fitted + rng.permutation(table[:, 0] - fitted)
         _, f = regress(y, table[:, 1 : order + 1])
         columns = {"x": y, "f": f, "r": y - f, **past}
-        for mu in 0.4, 0.8, 1.6:
+        for mu in 0.3, 0.6:
             tree_indicators(columns, {k: columns[k].std() for k in "xfr"}, mu, indicators)
 
 

@@ -48,7 +48,7 @@ def footprint(setup, call):
         f"start = time.perf_counter()\n{call}\nprint(time.perf_counter() - start)\n"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
-    seconds, kilobytes = subprocess.check_output([sys.executable, "-c", script]).split()
+    seconds, kilobytes = subprocess.check_output([sys.executable, "-Wignore", "-c", script]).split()
     return float(seconds), int(kilobytes) / 1000
 
 

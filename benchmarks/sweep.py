@@ -60,7 +60,7 @@ def sizes():
     heading("By size", "call", "points", "s", "MB", "s at ten times that", "MB")
     calls = {"count_pairs(processes.lag_matrix(x, 4), 0.4)": 10_000, **CALLS}
     for call, n in calls.items():
-        setup = "x, w = processes.planted({}, 8), {{}}; import warnings; warnings.simplefilter('ignore')"
+        setup = "x, w = processes.planted({}, 8), {{}}"
         runs = [
             footprint(f"{setup.format(size)}; ls.{call.split('(')[0]}", f"ls.{call}")
             for size in (n, 10 * n)

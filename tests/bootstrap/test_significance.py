@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.neighbors import KNeighborsRegressor
 from statsmodels.tsa.ar_model import AutoReg
 
 import lagspace as ls
@@ -122,3 +123,20 @@ def test_other_models_where_the_null_makes_sense():
         pvalue(predictions)
     with pytest.raises(ValueError, match="residuals are constant"):
         pvalue(X, null="fixed")
+
+
+def test_dithering_does_not_let_a_fitted_model_see_its_own_rows():
+    x = processes.white(400, 0).round(1)
+    memoriser = ls.Regressor(KNeighborsRegressor(1), 3).fit(x)
+    assert ls.significance(x, memoriser, "phi", null="fixed", n_resamples=9)["phi"].statistic < 0.1
+    assert np.nanstd(x - memoriser.predict(x.astype("f4"))) > 1
+
+
+def test_a_statistic_far_below_its_null_is_mentioned():
+    def entropy(x, fitted):
+        return ls.sample_entropy(x)
+
+    found = ls.significance(
+        ls.datasets.henon(300, rng=0), None, [entropy] * 2, null="iaaft", n_resamples=19
+    )
+    assert found.conclusion.endswith("far lower than it allows: entropy and statistic2.")

@@ -187,3 +187,30 @@ def test_compare_uses_the_same_rows():
 def test_what_is_no_model(model):
     with pytest.raises(TypeError, match="Pass a lagspace model"):
         check(PLANTED, model)
+
+
+def test_the_lags_run_past_another_librarys_model():
+    x = processes.white(600, 0)
+    for t in range(7, 600):
+        x[t] += 0.6 * x[t - 7]
+    assert 7 in check(x, ARIMA(x, order=(6, 0, 0)).fit()).mean.lags
+
+
+def test_a_model_of_the_differences_is_judged_on_the_levels():
+    x = pd.Series(processes.ar2(300, 1).cumsum())
+    fit = sm.tsa.SARIMAX(x, order=(2, 1, 0), simple_differencing=True).fit(disp=False)
+    assert check(x, fit).rmse == pytest.approx(1, abs=0.15)
+
+
+def test_spikes_with_a_cause_are_kept():
+    x, events = processes.ar2(1000, 0), np.random.default_rng(0).random(1000) < 0.015
+    seasonal = check(x + 14 * (np.arange(1000) % 52 == 0), ls.AR(2))
+    driven = check(x + 15 * np.roll(events, 1), ls.AR(2), exog={"event": events})
+    assert seasonal.outliers == driven.outliers == 0
+    assert "season" in seasonal.conclusion
+    assert driven.mean.effect["event", 1] > 0.5
+
+
+def test_compare_takes_any_names():
+    found = ls.compare(processes.ar2(300, 1), {p: ls.AR(p) for p in (2, 3)}, n_resamples=19, rng=0)
+    assert "2 and 3 show no fault" in str(found)

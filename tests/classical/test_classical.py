@@ -89,6 +89,7 @@ def test_known_dimensions(x, dimension, entropy):
         processes.ar1(10_000, 0, 0.99),
         np.random.default_rng(0).random(5000),
         processes.small_counts(3000, 0),
+        1.1 ** np.arange(240) * (1 + 0.01 * processes.ar2(240, 0)),
     ],
 )
 def test_noise_has_no_dimension(x):

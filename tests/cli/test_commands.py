@@ -76,6 +76,14 @@ def test_transforms_are_undone_in_forecasts(run):
     assert 1.4 < widths[3] / widths[0] < 3  # as the root of the horizon
 
 
+def test_a_season_keeps_its_phase_across_a_long_pause(run):
+    days = np.r_[0:60, 2000:2060]
+    x = 10 * (days % 7) + 0.1 * processes.white(120, 0)
+    pd.Series(x, pd.Timestamp("2000") + pd.to_timedelta(days, "D")).to_csv("t.csv")
+    found = run("forecast", "t.csv", "--season=7", "--horizon=2", "--method=linear")
+    np.testing.assert_allclose(found["mean"], 10 * (np.array([2060, 2061]) % 7), atol=0.3)
+
+
 def test_standard_input(capsys, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("x.csv").read_bytes())))
     assert main(["order", "-"]) == 0
@@ -92,6 +100,7 @@ def test_standard_input(capsys, monkeypatch):
         ("check x.csv --log", "above 0"),
         ("check x.csv --plot p.gif", "'png'"),
         ("check x.csv --csv x.csv", "overwrite the data"),
+        ("order x.csv --plot a.png --csv a.png", "its own name"),
         ("report x.csv -o absent/r.html", "folder that exists"),
         ("forecast x.csv --horizon 99999999", "limit"),
     ],

@@ -74,6 +74,13 @@ SAME = {
     "month names": lines('"{d}",{v}', "when,flow", "%b %d, %Y"),
     "packed dates": lines("{d},{v}", "date,flow", "%Y%m%d"),
     "date in three columns": lines("{d},{v}", "Year,Month,Day,flow", "%Y,%m,%d"),
+    "instrument preamble": "Rate,100\nGain,2\n\n" + CLEAN,
+    "comma after each row": lines("{d},{v},", "date,flow"),
+    "numbers for names": lines("{k},{v}", "Time (s),1"),
+    "index before the dates": "\n".join(
+        [",date,flow", *(f"{k},{row}" for k, row in enumerate(CLEAN.splitlines()[:0:-1]))]
+    ),
+    "a value named like a time": lines("{d},{v}", "date,T"),
     "npy": saved(lambda to: np.save(to, VALUES)),
     "xlsx": saved(pd.DataFrame({"flow": VALUES}, DATES.rename("date")).to_excel),
 }
@@ -105,6 +112,13 @@ def test_each_way_of_saving_gives_the_same_series(load, name):
         ('t,n\n1,"1,250"\n2,"3,500"\n3,"2,125"\n', "decimals or for thousands"),
         ("date,x\n01/02/2020,1\n03/04/2020,5\n05/09/2020,2\n", "--dates dmy"),
         ("t,x\n1,5\n2,3\n3,9\n1,4\n2,8\n", "Line 5: time goes back.*--trial"),
+        (lines("{d},{v},{v}", "date,HR,T"), "Choose the series"),
+        (lines("a{k},{v}", "name,x") + "Total,1312\n", "Line 16 has 'Total'"),
+        (CLEAN.replace("5.5", "5.5,provisional"), "line 15"),
+        (CLEAN.replace("1.5", "1.5,provisional", 1), "Line 2 has 3 cells"),
+        (lines("{v}", "flow") + "12.5 mV\n", "Line 16: '12.5 mV'"),
+        ("t\tx\n1\t1.019\n2\t980\n3\t1.096\n", "decimals or for thousands"),
+        (saved(lambda to: np.save(to, np.float32([*VALUES[6:], -99.99]))), "--missing=-99.99"),
         ("", "no numbers"),
         (bytes(range(256)), "not text"),
         (b"PK\x03\x04broken", "not a readable xlsx"),
@@ -153,3 +167,35 @@ def test_a_year_by_month_table(load):
 def test_trials(load):
     data = load("t,x,run\n1,5,a\n2,3,a\n3,9,a\n1,4,b\n2,8,b\n", "--trial", "run")
     assert [trial.tolist() for trial in data.column(0)] == [[5, 3, 9], [4, 8]]
+
+
+@pytest.mark.parametrize(
+    ("start", "freq", "form"),
+    [
+        ("2010-01-01", "MS", "%b-%y"),
+        ("1960-01-01", "YS", "%d-%b-%y"),
+        ("2021-01-01", "D", "%y-%m-%d"),
+        ("2021-05-01", "D", "%d %b %Y"),
+        ("2021-01-01", "MS", "%YM%m"),
+        ("2021-01-04", "7D", "%G-W%V"),
+        ("2021-01-20", "h", "%m/%d/%Y %I:%M %p"),
+        ("2021-01-01", "h", "%Y%m%d%H"),
+        ("2021-03-01", "B", "%Y-%m-%d 00:00:00+01:00"),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_spellings_of_dates(load, start, freq, form, step):
+    dates = pd.date_range(start, periods=40, freq=freq)
+    rows = [f"{date.strftime(form)},{k * k % 7}" for k, date in enumerate(dates)]
+    data = load("\n".join(["date,x", *rows[::step]]))
+    assert data.column(0).to_dict() == {date: k * k % 7 for k, date in enumerate(dates)}
+    assert data.summary()["gaps"] == 0
+
+
+@pytest.mark.parametrize(
+    ("start", "freq", "form"), [("2021", "MS", "%Y.%m"), ("8:00", "10min", "%H%M")]
+)
+def test_a_code_that_rolls_over_has_no_gaps(load, start, freq, form):
+    codes = pd.date_range(start, periods=40, freq=freq).strftime(form)
+    rows = [f"{code},{k * k % 7}" for k, code in enumerate(codes)]
+    assert load("\n".join(["time,x", *rows])).summary()["gaps"] == 0

@@ -98,3 +98,15 @@ def test_intervals_follow_the_volatility():
         np.ptp(forecaster.forecast(size * processes.white(100, 1)).interval()) for size in (0.5, 2)
     )
     assert wild > 1.5 * calm
+
+
+def test_a_history_unlike_the_training_data_is_counted_and_uncertain():
+    x = ls.datasets.henon(500, rng=0)
+    forecaster = ls.Forecaster(1).fit(x)
+    usual, strange = forecaster.forecast(), forecaster.forecast(np.append(x, [3, 3]))
+    assert (usual.empty, strange.empty) == (0, 1)
+    assert np.ptp(usual.interval()) < 0.01 < 1 < np.ptp(strange.interval())
+
+
+def test_a_count_is_never_forecast_below_zero():
+    assert ls.Forecaster().fit(ls.datasets.sunspots()).forecast().interval(0.99)[0].min() == 0

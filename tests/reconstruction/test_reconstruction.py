@@ -89,3 +89,11 @@ def test_scan_gives_the_indicators_at_each_value():
     assert found.best == model.coefficients[1]
     with pytest.raises(ValueError, match="no parameter 'x3'"):
         ls.scan(x, model, "x3", [0])
+
+
+@pytest.mark.parametrize("share", [0.03, 0.15])
+def test_independent_rainfall_has_no_direction(share):
+    rng = np.random.default_rng(0)
+    rain = np.where(rng.random(600) < share, rng.gamma(1, 5, 600), 0)
+    assert ls.optimize_space(rain, 2, rng=0).n_directions == 0
+    assert np.abs(ls.fit_model(rain, ls.AR(2), rng=0).coefficients).max() < 0.1

@@ -57,6 +57,25 @@ def test_missing_dates_are_gaps_and_the_index_continues(freq, tz):
     assert following(kept, 3).tolist() == dates[60:].tolist()
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.date_range("2000", periods=400),
+        pd.date_range("2000", periods=400).date,
+        pd.to_timedelta(np.arange(400), "s"),
+        pd.to_datetime(10 * np.arange(400) + (np.arange(400) % 9 == 4), unit="s"),  # with jitter
+    ],
+)
+def test_dropping_most_rows_is_the_same_as_masking_them(index):
+    x = pd.Series(processes.with_gaps(processes.ar2(400, 0), 0, 0.55), index)
+    assert ls.AR(1).fit(x.dropna()).rows == ls.AR(1).fit(x.to_numpy()).rows
+
+
+def test_a_driver_with_no_values_is_named():
+    with pytest.raises(ValueError, match="driver 'rain' has no value"):
+        ls.check(processes.ar2(99, 0), exog={"rain": np.full(99, np.nan)})
+
+
 def test_events_at_irregular_times_have_no_gaps():
     times = pd.to_datetime(np.random.default_rng(0).uniform(1, 9, 50).cumsum(), unit="s")
     assert len(read(pd.Series(range(50), times)).values) == 50

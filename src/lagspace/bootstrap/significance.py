@@ -109,7 +109,13 @@ def significance(
         step = rounding_step(observed, float(np.std(observed - hypothesis.predictions)))
     if step:
         recording = replace(recording, values=dithered(recording.values, step, generator))
-        hypothesis = _fitted_null(null, recording, candidate, plan)
+        # Any other model keeps its predictions, which may be held out only for the true values.
+        refit = hypothesis.refitted
+        hypothesis = (
+            _fitted_null(null, recording, candidate, plan)
+            if refit
+            else replace(hypothesis, recording=recording)
+        )
 
     fitted = recording.spread(hypothesis.predictions, hypothesis.rows)
     rows = hypothesis.rows
@@ -186,7 +192,8 @@ def _by_name(
         statistics = {}
         for k, each in enumerate(listed, 1):
             name = each if isinstance(each, str) else getattr(each, "__name__", "")
-            statistics[name if name.isidentifier() or name is each else f"statistic{k}"] = each
+            usable = name is each or (name.isidentifier() and name not in statistics)
+            statistics[name if usable else f"statistic{k}"] = each
     if not statistics:
         raise ValueError("statistics is empty; name at least one, such as 'rho1'.")
     return {

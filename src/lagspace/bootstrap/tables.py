@@ -1,6 +1,5 @@
 """What `significance` returns, printed like Manuca & Savit's Tables I-III."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import field
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ import pandas as pd
 from lagspace.bootstrap.nulls import HYPOTHESES
 from lagspace.bootstrap.resample import upper_pvalue
 from lagspace.results.axes import GREY, ORANGE, labelled, legend
-from lagspace.results.result import Result, result
+from lagspace.results.result import Keyed, result
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import join_words
 
@@ -46,7 +45,7 @@ class StatisticTest:
 
 
 @result
-class Significance(Result, Mapping[str, StatisticTest]):
+class Significance(Keyed[str, StatisticTest]):
     """Statistics against a null, as a mapping from their names to :class:`StatisticTest`."""
 
     tests: dict[str, StatisticTest]
@@ -61,24 +60,17 @@ class Significance(Result, Mapping[str, StatisticTest]):
     dither: float
     rows: int
 
-    def __getitem__(self, name: str) -> StatisticTest:
-        return self.tests[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.tests)
-
-    def __len__(self) -> int:
-        return len(self.tests)
-
     @property
     def conclusion(self) -> str:
         """The finding, in one sentence."""
         if all(np.isnan(test.pvalue) for test in self.tests.values()):
             return "The data can't decide any of these statistics."
-        high = [name for name, test in self.items() if test.pvalue <= 0.05]
-        subject = join_words(high) or "No statistic"
-        verb = "are" if len(high) > 1 else "is"
-        return f"{subject} {verb} higher than the null allows (p ≤ 0.05, each taken alone)."
+        high = [str(name) for name, test in self.items() if test.pvalue <= 0.05]
+        # A user's own statistic, such as an entropy, may show structure by being low.
+        low = [str(name) for name, test in self.items() if test.pvalue > 0.99 and test.sigma < -3]
+        subject, verb = join_words(high) or "No statistic", "are" if len(high) > 1 else "is"
+        finding = f"{subject} {verb} higher than the null allows (p ≤ 0.05, each taken alone)"
+        return f"{finding}{f'; far lower than it allows: {join_words(low)}' if low else ''}."
 
     @property
     def details(self) -> list[str]:

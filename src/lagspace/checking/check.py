@@ -131,7 +131,11 @@ def compare(
         workers,
     )
     original = read(x, exog)
-    wild = np.array([], np.intp) if keep_outliers else spikes(original.values)
+    wild = (
+        np.array([], np.intp)
+        if keep_outliers
+        else spikes(original.values, original.drivers.values())
+    )
     recording = replace(original, values=original.values.copy())
     recording.values[wild] = np.nan
 
@@ -142,7 +146,11 @@ def compare(
         for name, model in models.items()
     }
     own = [lag for candidate in candidates.values() for lag in candidate.lags]
-    tested = _lags_to_test(lags, own, recording, delay)
+    tested = (
+        parse_lags(lags, delay, recording.drivers)
+        if lags is not None
+        else _default_lags([*candidates.values()], recording, delay)
+    )
     rows = recording.rows(
         [*tested, *own],
         *(values for candidate in candidates.values() for values in candidate.needed),
@@ -161,12 +169,12 @@ def _least_rows(candidate: Candidate) -> int:
     return LEAST_ROWS + (candidate.model.least_rows if candidate.model else 0)
 
 
-def _lags_to_test(
-    lags: Lags | None, own: Sequence[Lag], recording: Recording, delay: int
+def _default_lags(
+    candidates: Sequence[Candidate], recording: Recording, delay: int
 ) -> tuple[Lag, ...]:
-    if lags is not None:
-        return parse_lags(lags, delay, recording.drivers)
-    longest = -(-reach(own) // delay)
+    own = [lag for candidate in candidates for lag in candidate.lags]
+    longest = -(-max(reach(own), *(candidate.order for candidate in candidates)) // delay)
+    own += [candidate.season for candidate in candidates if candidate.season]
     count = min(max(longest + EXTRA_LAGS, FEWEST_LAGS), MOST_LAGS)
     # In short trials every further lag costs rows: keep at least a third of them.
     affordable = int(np.quantile(recording.history[recording.rows(())], 2 / 3)) // delay

@@ -20,7 +20,7 @@ from lagspace.runtime.types import Floats
 from lagspace.series.scale import is_affine, robust_scale
 
 #: In robust standard deviations. They apply to the residual too, so are smaller than the mean's.
-RADII = (0.3, 0.6, 1.2)
+RADII = (0.3, 0.6)
 
 
 def xi_applies(regression: Regression) -> list[bool]:
@@ -44,7 +44,8 @@ def judge_dependence(regression: Regression, with_xi: Sequence[bool], settings: 
         settings.workers,
     )
     sizes = [len(RADII) * (1 + xi) for xi in with_xi]
-    return step_down(scorer(errors[np.newaxis]), replicates, sizes, settings.level)
+    # A lag's statistics are noisy views of one thing, so their sum is stronger than their largest.
+    return step_down(scorer(errors[np.newaxis]), replicates, sizes, settings.level, pool=True)
 
 
 class _Scorer:

@@ -10,7 +10,7 @@ from lagspace.runtime.types import Floats
 
 
 class Family(NamedTuple):
-    #: For each group, its largest statistic in standard deviations of the replicates.
+    #: For each group, its score in standard deviations of the replicates.
     evidence: Floats
     #: For each group, a p-value that allows for all the groups.
     pvalues: Floats
@@ -18,17 +18,20 @@ class Family(NamedTuple):
     threshold: float
 
 
-def step_down(observed: Floats, replicates: Floats, sizes: Sequence[int], level: float) -> Family:
-    """Test groups of statistics, of the given sizes, against replicates, (replicate, statistic)."""
+def step_down(
+    observed: Floats, replicates: Floats, sizes: Sequence[int], level: float, *, pool: bool = False
+) -> Family:
+    """Test groups of statistics, of the given sizes, against replicates, (replicate, statistic).
+
+    A group's score is its largest statistic or, with `pool`, their sum.
+    """
     # The data is studentised together with its replicates, so that all are exchangeable.
-    pooled = np.vstack([observed, replicates])
-    known = ~np.isnan(pooled)
-    count = np.maximum(known.sum(axis=0), 1)
-    centred = pooled - np.nansum(pooled, axis=0) / count
-    deviation = np.sqrt(np.nansum(centred**2, axis=0) / count)
-    usable = known & (deviation > 1e-12)
-    scores = np.where(usable, centred / np.maximum(deviation, 1e-12), -np.inf)
-    scores = np.maximum.reduceat(scores, np.cumsum([0, *sizes[:-1]]), axis=1)
+    scores, starts = _studentised(np.vstack([observed, replicates])), np.cumsum([0, *sizes[:-1]])
+    if pool:
+        scores = _studentised(np.add.reduceat(np.nan_to_num(scores), starts, axis=1))
+    else:
+        scores = np.fmax.reduceat(scores, starts, axis=1)
+    scores[np.isnan(scores)] = -np.inf
 
     evidence = np.where(np.isfinite(scores[0]), scores[0], np.nan)
     weakest_first = scores[0].argsort()
@@ -38,5 +41,14 @@ def step_down(observed: Floats, replicates: Floats, sizes: Sequence[int], level:
     ]
     pvalues = np.empty(len(sizes))
     pvalues[weakest_first] = np.maximum.accumulate(raw[::-1])[::-1]
-    beaten = max(1, int(level * len(pooled)))
+    beaten = max(1, int(level * len(scores)))
     return Family(evidence, pvalues, float(np.sort(largest[:, -1])[-beaten]))
+
+
+def _studentised(values: Floats) -> Floats:
+    """Each column in its own standard deviations from its mean; NaN if it never varies."""
+    count = np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
+    centred = values - np.nansum(values, axis=0) / count
+    deviation = np.sqrt(np.nansum(centred**2, axis=0) / count)
+    scores: Floats = centred / np.where(deviation > 1e-12, deviation, np.nan)
+    return scores

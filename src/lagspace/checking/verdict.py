@@ -1,6 +1,5 @@
 """What `check` and `compare` return."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import field
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ import pandas as pd
 from lagspace.checking import plots, wording
 from lagspace.checking.patterns import Pattern
 from lagspace.models.model import Model
-from lagspace.results.result import Result, number, result
+from lagspace.results.result import Keyed, Result, number, result
 from lagspace.runtime.types import Floats, Lag
 from lagspace.series.lags import describe_lags, join_words, lag_label
 
@@ -133,28 +132,24 @@ class Check(Result):
 
 
 @result
-class Comparison(Result, Mapping[str, Check]):
+class Comparison(Keyed[str, Check]):
     """Several models on the same rows, as a mapping from their names to :class:`Check`."""
 
     checks: dict[str, Check]
 
-    def __getitem__(self, name: str) -> Check:
-        return self.checks[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.checks)
-
-    def __len__(self) -> int:
-        return len(self.checks)
+    @property
+    def rows(self) -> int:
+        """The number of rows that every model was checked on."""
+        return next(iter(self.values())).rows
 
     @property
     def conclusion(self) -> str:
         """The finding, in one sentence."""
         best = min(self, key=lambda name: self[name].rmse)
-        passed = [name for name, check in self.items() if not check.mean.rejected]
+        passed = [str(name) for name, check in self.items() if not check.mean.rejected]
         verdict = f"{join_words(passed)} show{'s' * (len(passed) == 1)} no fault in the mean"
         return (
-            f"{best} has the smallest error on the {self[best].rows:,} shared rows; "
+            f"{best} has the smallest error on the {self.rows:,} shared rows; "
             f"{verdict if passed else 'every model misses something'}."
         )
 

@@ -134,7 +134,7 @@ def _method(check: "Check") -> list[str]:
             f"{check.dependence.rows:,} for dependence."
         )
     if check.outliers:
-        lines.append(f"Lone outliers treated as gaps: {check.outliers:,}.")
+        lines.append(f"Lone outliers treated as gaps: {check.outliers:,} (see keep_outliers).")
     if check.dither:
         lines.append(
             f"The data is rounded to {check.dither:.3g}, so dependence was tested dithered."

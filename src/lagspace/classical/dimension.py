@@ -31,6 +31,8 @@ PLATEAU = 3, 4
 LEAST_PAIRS = 1000
 #: and its slopes vary by at most this share.
 FLAT = 0.04
+#: A series whose ranks correlate this much with time is no attractor.
+TRENDING = 0.9
 MAX_ROWS, MAX_DIM = 30_000, 100
 
 
@@ -159,7 +161,12 @@ def correlation_dimension(
         scaling_range = float(radii[r]), float(radii[r + PLATEAU[1]])
         dims = sums.dims[m : m + PLATEAU[0]]
         reason = f"the slopes have no plateau (they vary by {variation:.0%} at best), as with noise"
-        if variation <= FLAT:
+        if (
+            abs(np.corrcoef(recording.values[rows].argsort(), np.arange(len(rows)))[0, 1])
+            > TRENDING
+        ):
+            reason = "the series follows a trend, so it never returns to where it has been"
+        elif variation <= FLAT:
             reason, dimension, error = None, float(plateau.mean()), float(plateau.std())
             # K2 is a limit in the dimension, so take the highest that have enough pairs.
             drops = -np.diff(logs[:, r : r + PLATEAU[1] + 1], axis=0) / delay

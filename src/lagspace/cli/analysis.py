@@ -4,6 +4,8 @@ import re
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 import lagspace as ls
 from lagspace.cli.reader import read_data
 from lagspace.cli.transform import Transform
@@ -72,6 +74,11 @@ class Analysis:
         )
 
     def forecast(self) -> "Forecast":
+        if np.isnan(self.transform.known[-1]):
+            raise ValueError(
+                "The last value follows a gap, so has no difference to forecast from. "
+                "Leave out --difference."
+            )
         return self.transform.undo(self._forecaster().fit(self.x).forecast())
 
     def backtest(self) -> "Backtest":

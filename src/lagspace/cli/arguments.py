@@ -115,7 +115,7 @@ def _input(command: Parser) -> None:
     add("--trial", metavar="COLUMN", help="a column that names separate runs")
     add("--separator", type=separator, help="a character, tab or space (default: found)")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or , (default: found)")
-    add("--dates", choices=["dmy", "mdy"], help="how to read 01/02/2024 (default: found)")
+    add("--dates", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/2024 (default: found)")
     add("--sheet", help="the sheet of a workbook")
     add("--log", action="store_true", help="take natural logs")
     add("--difference", action="store_true", help="then take differences")

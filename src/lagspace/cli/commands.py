@@ -18,9 +18,11 @@ def run_command(options: Namespace, arguments: Sequence[str]) -> None:
         options.output = (
             f"{'series' if options.file == '-' else Path(options.file).stem}-report.html"
         )
-    for name in "plot", "csv", "output":
-        if path := getattr(options, name, None):
-            require_writable(path, options.file)
+    paths = [path for name in ("plot", "csv", "output") if (path := getattr(options, name, None))]
+    for path in paths:
+        require_writable(path, options.file)
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise ValueError(f"Two outputs would both be {paths[0]}; give each its own name.")
     form = options.plot and picture_format(options.plot)
 
     # Each result says in its own words what the data couldn't decide.

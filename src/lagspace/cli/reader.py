@@ -1,5 +1,6 @@
 """The one reader: from a file and the user's options to a series, its trials and its companions."""
 
+import re
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,36 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lagspace.cli.layout import GAPS
+from lagspace.cli.cells import GAPS, NUMBERISH
 from lagspace.cli.table import Table, first_line, read_table
-from lagspace.cli.times import SAMPLE, find_times, is_month_table, tells_time
+from lagspace.cli.times import SAMPLE, find_times, is_month_table, rolls_over, tells_time
 from lagspace.series.calendar import places, places_on, regular
 
 #: Values that files use for "missing". One that stands far from the rest must be named.
-SENTINELS = (
-    -9.99,
-    -99,
-    -99.9,
-    -99.99,
-    -999,
-    -999.9,
-    -999.99,
-    -9999,
-    -9999.9,
-    -99999,
-    -32768,
-    99.99,
-    999,
-    999.9,
-    999.99,
-    9999,
-    9999.9,
-    99999,
-    999999,
-    1e20,
-    -1e30,
-    1e30,
-)
+SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-9\.9+|-32768|-?[\d.]+e\+[2-9]\d")
+SUMMARY = re.compile(r"(?i)(grand )?(total|sum|mean|average|median|summe|mittelwert):?")
 
 
 @dataclass(frozen=True)
@@ -49,6 +28,7 @@ class Data:
     trials: list[pd.DataFrame]
     companions: list[str]
     notes: list[str]
+    rows: int
 
     def column(self, position: int) -> Any:
         """The series, or a companion, as the library takes it: up to the series' last value."""
@@ -59,10 +39,12 @@ class Data:
     def summary(self) -> dict[str, Any]:
         """The column, the rows, the gaps and the range."""
         values = pd.concat([trial[0] for trial in self.trials])
-        span = sum(int(places(trial.index, len(trial))[-1]) + 1 for trial in self.trials)
+        span = sum(
+            int(places(trial.index, len(trial), shorten=False)[-1]) + 1 for trial in self.trials
+        )
         return {
             "column": self.name,
-            "rows": len(values),
+            "rows": self.rows,
             "gaps": span - int(values.count()),
             "trials": len(self.trials),
             "minimum": float(values.min()),
@@ -83,6 +65,8 @@ class Data:
 def read_data(options: Namespace, companions: Sequence[str] = ()) -> Data:
     """Read the series that the options name, and the `companions` columns beside it."""
     table = read_table(options.file, options.separator, options.decimal, options.sheet)
+    _refuse_summaries(table)
+    options.missing = [mark or "--" for mark in options.missing]  # argparse swallows that mark
     if options.column is None and is_month_table(table):
         return _from_month_table(table, options.missing)
     others = [table.find(name) for name in companions]
@@ -98,7 +82,7 @@ def read_data(options: Namespace, companions: Sequence[str] = ()) -> Data:
     frame = pd.DataFrame(
         {n: _values(table, k, options.missing) for n, k in enumerate([column, *others])}
     )
-    times = find_times(table, clocks, options.dates and options.dates == "dmy")
+    times = find_times(table, clocks, options.dates)
     notes: dict[str, None] = {}
     trials = []
     for part in _split(frame, table, trial):
@@ -109,14 +93,13 @@ def read_data(options: Namespace, companions: Sequence[str] = ()) -> Data:
             trials.append(ordered)
     if not trials:
         raise ValueError(f"Every value in {table.label(column)} is missing.")
-    return Data(table.label(column), trials, [table.label(k) for k in others], [*notes])
+    return Data(table.label(column), trials, [table.label(k) for k in others], [*notes], len(frame))
 
 
 def _only_value_column(table: Table, free: list[int], clocks: list[int]) -> int:
     def is_numeric(column: int) -> bool:
-        filled = table.cells[column].dropna()
-        sample = replace(table, cells=filled.iloc[:SAMPLE].to_frame())
-        return sample.numbers(column).count() > min(len(filled), SAMPLE) / 5
+        cells = table.cells[column].dropna().iloc[:SAMPLE]
+        return sum(bool(NUMBERISH.fullmatch(str(cell).strip())) for cell in cells) > len(cells) / 5
 
     numeric = [column for column in free if is_numeric(column)]
     choices = [column for column in numeric if column not in clocks]
@@ -140,27 +123,34 @@ def _values(table: Table, column: int, missing: Sequence[str]) -> "pd.Series[flo
             "Mend it, or name it with --missing if it marks a gap."
         )
     named = pd.to_numeric(pd.Series(missing, dtype=str).str.replace(",", "."), errors="coerce")
-    if len(missing):
-        values = values.mask(values.isin(named.dropna()))
+    for mark in named.dropna():
+        values = values.mask(np.isclose(values, mark, rtol=3e-7, atol=0))  # a file may be float32
     if "none" not in missing:
         _refuse_sentinels(values, table.label(column))
     return values
 
 
 def _refuse_sentinels(values: "pd.Series[float]", label: str) -> None:
-    for extreme in values.min(), values.max():
-        if extreme not in (*SENTINELS, -1):
-            continue
-        rest = values[~values.isin([*SENTINELS, extreme])].dropna()
+    suspects = [
+        v for v in (values.min(), values.max()) if v == -1 or SENTINEL.fullmatch(f"{v:.7g}")
+    ]
+    for extreme in suspects:
+        rest = values[~values.isin(suspects)].dropna()
         apart = (rest - extreme).abs().min() > 2 * rest.std()
         if extreme == -1:  # among amounts, which can't be negative
             apart = rest.min() >= 0 and rest.nunique() > 10 and (values == -1).sum() > 1
         if apart:
             raise ValueError(
-                f"Line {first_line(values == extreme)}: {extreme:g} in {label} looks like a mark "
-                "for a missing value. "
-                f"If it is, add --missing={extreme:g}; if it is real, add --missing=none."
+                f"Line {first_line(values == extreme)}: {extreme:.7g} in {label} looks like a mark "
+                f"for a missing value. If it is, add --missing={extreme:.7g}; if it is real, add "
+                "--missing=none."
             )
+
+
+def _refuse_summaries(table: Table) -> None:
+    for line, cells in table.cells.tail(5).iterrows():
+        if words := [cell for cell in cells if isinstance(cell, str) and SUMMARY.fullmatch(cell)]:
+            raise ValueError(f"Line {line} has {words[0]!r}, so is no observation. Remove it.")
 
 
 def _split(frame: pd.DataFrame, table: Table, trial: list[int]) -> list[pd.DataFrame]:
@@ -182,7 +172,7 @@ def _in_time_order(
         return frame.reset_index(drop=True)
     dated = times.dtype.kind == "M"
     if not times.is_monotonic_increasing:
-        if not (times.is_monotonic_decreasing or (dated and times.is_unique)):
+        if not (times.is_unique and (dated or times.is_monotonic_decreasing)):
             line = first_line(times < times.shift())
             raise ValueError(
                 f"Line {line}: time goes back to {times.loc[line]}. "
@@ -202,7 +192,10 @@ def _in_time_order(
         )
     if dated or len(frame) < 3:
         return frame.set_axis(pd.Index(times))
-    spots = places_on(regular(times.to_numpy()), len(frame))
+    grid = regular(times.to_numpy())
+    if grid and rolls_over(times, grid.steps):
+        grid = None
+    spots = places_on(grid, len(frame), max(10 * len(frame), 10**6))
     filled = np.interp(np.arange(spots[-1] + 1), spots, times)
     index = pd.Index(
         filled if (filled % 1).any() else filled.astype(np.int64), name=times.name or None
@@ -223,5 +216,9 @@ def _from_month_table(table: Table, missing: Sequence[str]) -> Data:
     if not series.count():
         raise ValueError("Every value in the year-by-month table is missing.")
     return Data(
-        "the year-by-month table", [series.to_frame(0)], [], ["It was read as one monthly series."]
+        "the year-by-month table",
+        [series.to_frame(0)],
+        [],
+        ["It was read as one monthly series."],
+        len(series),
     )

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from lagspace.cli.layout import COMMENT, GAPS, WIDELY_ALIGNED, find_layout, is_comment, split
+from lagspace.cli.cells import GAPS
+from lagspace.cli.layout import COMMENT, WIDELY_ALIGNED, find_layout, is_comment, split
 
 MAX_BYTES, MAX_COLUMNS = 2**30, 10_000
 #: The characters at each end of a text from which its layout is found.
@@ -95,7 +96,11 @@ def read_table(
     if data.startswith(b"\x93NUMPY"):
         return _from_array(np.load(io.BytesIO(data)))
     if data.startswith(b"PK\x03\x04"):
-        return _from_text(_sheet_as_text(data, sheet), ",", ".")
+        return _from_text(
+            _sheet_as_text(data, sheet, decimal or "."),
+            ";" if decimal == "," else ",",
+            decimal or ".",
+        )
     text = str(from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS).best() or "\0")
     if "\0" in text:
         raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or npy.")
@@ -103,6 +108,7 @@ def read_table(
 
 
 def _from_array(array: np.ndarray) -> Table:
+    array = array[0] if array.ndim == 2 and len(array) == 1 else array
     if array.ndim not in (1, 2) or array.shape[1:] > (MAX_COLUMNS,):
         raise ValueError(f"The array has shape {array.shape}; save one series, or one a column.")
     cells = pd.DataFrame(array.astype(array.dtype.newbyteorder("=")), range(1, len(array) + 1))
@@ -112,7 +118,7 @@ def _from_array(array: np.ndarray) -> Table:
     )
 
 
-def _sheet_as_text(data: bytes, sheet: str | None) -> str:
+def _sheet_as_text(data: bytes, sheet: str | None, decimal: str) -> str:
     try:
         sheets = pd.read_excel(io.BytesIO(data), sheet_name=None, header=None, engine="openpyxl")
     except ImportError:
@@ -127,7 +133,9 @@ def _sheet_as_text(data: bytes, sheet: str | None) -> str:
             f"Choose a sheet that has data with --sheet: the workbook has {list(sheets)}."
         )
     cells = sheets[found[0]].dropna(axis=1, how="all").replace(r"[\r\n]+", " ", regex=True)
-    return cells.to_csv(header=False, index=False)
+    return cells.to_csv(
+        header=False, index=False, sep=";" if decimal == "," else ",", decimal=decimal
+    )
 
 
 def _from_text(text: str, separator: str | None, decimal: str | None) -> Table:
@@ -141,6 +149,8 @@ def _from_text(text: str, separator: str | None, decimal: str | None) -> Table:
         raise ValueError(
             f"The table has {len(layout.names):,} columns; put the series down one column."
         )
+    if len(head) - layout.skip == 1 and len(layout.names) > 9:
+        raise ValueError("The values are all on one line; put the series down one column.")
     start = sum(len(line) + 1 for line in head[: layout.skip])
     body = text[start : end - sum(len(line) + 1 for line in tail[len(tail) - layout.footer :])]
     comments = []
@@ -152,7 +162,7 @@ def _from_text(text: str, separator: str | None, decimal: str | None) -> Table:
         cells = pd.read_csv(
             io.BytesIO(body.encode()),
             sep=layout.separator,
-            header=None,
+            names=list(range(len(layout.names))),
             decimal=layout.decimal,
             na_values=GAPS,
             keep_default_na=False,

@@ -2,29 +2,28 @@
 
 import calendar
 import re
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
-from lagspace.cli.layout import DATE
+from lagspace.cli.cells import DATE
+from lagspace.cli.dates import parse_dates
 from lagspace.cli.table import Table, first_line
-from lagspace.series.calendar import places
 
 SAMPLE = 500
+#: The parts of a date: their names, and their range.
 PARTS = {
-    "year": r"years?|yr|yyyy|jahr",
-    "month": r"months?|mon?|mm|monat",
-    "day": r"day|dd|tag",
-    "hour": r"hour|hr|hh",
-    "minute": r"minute",
+    "year": (r"years?|yr|yyyy|jahr", 1, 9999),
+    "quarter": (r"quarter|qtr", 1, 4),
+    "month": (r"months?|mon?|mm|monat", 1, 12),
+    "day": (r"day|dd|tag", 1, 31),
+    "hour": (r"hour|hr|hh", 0, 24),
+    "minute": (r"minute", 0, 59),
 }
-TIME = (
-    r"(t|time|timestamp|date|datetime|datum|zeit|decimal date|week|quarter"
-    r"|index|idx|step|sample|row)([ _(\[].*)?"
-)
+#: Names that always mean time, and names that do if the values run one way.
+TIME = r"(year|timestamp|date|datetime|datum|decimal date)( ?[(\[].*)?|time"
+MAYBE_TIME = r"(t|time|zeit|year|day|week|month|hour|minute|index|idx|step|sample|row)([ _(\[].*)?"
 MONTHS = {
     name.casefold(): number
     for names in (calendar.month_name, calendar.month_abbr)
@@ -34,35 +33,72 @@ MONTHS = {
 
 
 def tells_time(table: Table, column: int) -> bool:
-    """Whether a column is plainly a time or an index: by name, as dates, or by even steps."""
+    """Whether a column is plainly a time or an index: as dates, by name, or by even steps."""
     name = table.names[column].casefold()
-    if re.fullmatch("|".join([*PARTS.values(), TIME]), name) or _holds_dates(table, column):
+    if re.fullmatch(TIME, name) or _holds_dates(table, column) or column in _parts(table).values():
         return True
     values = table.numbers(column, SAMPLE).dropna().to_numpy()
     steps = np.diff(values)
-    if len(steps) < 2 or not (np.all(steps > 0) or np.all(steps < 0)):
-        return column < 2 and _parts(table).keys() >= {"year", "month"} and not name
-    return bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.05) > 0.9)
+    if len(steps) < 2 or not steps.any():
+        return False
+    if re.fullmatch(MAYBE_TIME, name) and _one_way(values) >= min(0.9, 1 - 1 / len(steps)):
+        return True
+    usual = np.median(steps)
+    return _one_way(values) == 1 and bool(np.mean(np.abs(steps - usual) < 0.05 * abs(usual)) > 0.9)
 
 
-def find_times(table: Table, columns: list[int], day_first: bool | None) -> "pd.Series[Any] | None":
+def find_times(table: Table, columns: list[int], order: str | None) -> "pd.Series[Any] | None":
     """Each row's time, from the best of some columns that tell it, by line number."""
     dated = [column for column in columns if _holds_dates(table, column)]
+    parts = {part: column for part, column in _parts(table).items() if column in columns}
+    numbers: dict[str, Any] = {part: _part(table, column) for part, column in parts.items()}
     if dated:
         text = table.cells[dated[0]].astype("string")
         if len(dated) > 1 and re.match(r"\d\d?:\d\d", str(table.cells[dated[1]].iloc[0])):
             text = text + " " + table.cells[dated[1]].astype("string")
-        return _complete(_dates(text, day_first), table, dated[0])
-    parts = {part: column for part, column in _parts(table).items() if column in columns}
-    if parts.keys() >= {"year", "month"}:
-        numbers = {"day": 1} | {part: _part(table, column) for part, column in parts.items()}
-        stamps = pd.to_datetime(pd.DataFrame(numbers), errors="coerce")
-        return _complete(stamps, table, parts["month"])
-    for column in columns:
+        dates = parse_dates(text, order)
+        if "hour" in parts and dates.dtype.kind == "M" and not dates.is_unique:
+            dates += pd.to_timedelta(60 * numbers["hour"] + numbers.get("minute", 0), "min")
+        return _complete(dates, table, dated[0])
+    if "quarter" in parts:
+        numbers.setdefault("month", 3 * numbers.pop("quarter") - 2)
+    if numbers.keys() >= {"year", "month"}:
+        stamps = pd.to_datetime(pd.DataFrame({"day": 1} | numbers), errors="coerce")
+        return _complete(stamps, table, parts.get("month", parts["year"]))
+    # A month or an hour alone only goes round; and a named time says more than a row's number.
+    cycling = [
+        parts[part]
+        for part in parts
+        if part != "year" and not numbers.get(part, table.cells[parts[part]]).is_unique
+    ]
+    for column in sorted(
+        columns, key=lambda k: not re.match(r"y|t|da|de|j|z", table.names[k].casefold())
+    ):
         times = table.numbers(column)
-        if times.notna().mean() > 0.5:
+        if column not in cycling and times.notna().mean() > 0.5:
+            if table.names[column].casefold() == "date" and times.between(2e4, 6e4).all():
+                days = pd.to_datetime(times, unit="D", origin="1899-12-30")  # a spreadsheet's
+                return days.dt.round("s").rename("date")
             return _complete(_packed_dates(times), table, column)
     return None
+
+
+def rolls_over(times: "pd.Series[float]", steps: Any) -> bool:
+    """Whether each jump only resets the last digits, as in 2021.12, 2022.01 or 0850, 0900."""
+    jumps = np.flatnonzero(steps > 1)
+    if not len(jumps) or (str(times.name).casefold() == "year" and not (times % 1).any()):
+        return False
+    decimals = next((k for k in range(4) if np.allclose(times, times.round(k), 0, 1e-7)), 0)
+    codes = np.rint(times.to_numpy() * 10**decimals)
+    leaps = np.diff(codes)[jumps]
+    last_digits = codes[jumps + 1] % 10 ** np.ceil(np.log10(leaps + 1))
+    return bool(np.all((leaps >= 6) & (last_digits <= 1)))
+
+
+def _one_way(values: Any) -> float:
+    """The share of the steps that don't go against the usual direction."""
+    steps = np.diff(values)
+    return float(max(np.mean(steps >= 0), np.mean(steps <= 0))) if len(steps) else 1.0
 
 
 def is_month_table(table: Table) -> bool:
@@ -95,75 +131,44 @@ def _parts(table: Table) -> dict[str, int]:
     """The columns for the year, the month and so on: by name, or unnamed and in that order."""
     named = {
         part: column
-        for part, pattern in PARTS.items()
+        for part, (pattern, low, high) in PARTS.items()
         for column, name in enumerate(table.names)
         if re.fullmatch(pattern, name.casefold())
+        and _is_part(_part(table, column, SAMPLE).dropna(), low, high)
     }
     if named or len(table.names) < 3 or not _are_years(years := table.numbers(0, SAMPLE)):
         return named
-    if years.is_unique or not _part(table, 1).between(1, 12).all():
+    if years.is_unique or not _part(table, 1, SAMPLE).between(1, 12).all():
         return {}
     daily = table.cells.iloc[:SAMPLE, :2].duplicated().any()
     return {"year": 0, "month": 1} | ({"day": 2} if daily else {})
 
 
-def _part(table: Table, column: int) -> "pd.Series[float]":
-    numbers = table.numbers(column)
+def _is_part(values: "pd.Series[float]", low: int, high: int) -> bool:
+    whole = (values.between(low, high) & (values % 1 == 0)).all()
+    return len(values) > 0 and bool(whole) and _one_way(values) >= 0.7
+
+
+def _part(table: Table, column: int, rows: int | None = None) -> "pd.Series[float]":
+    numbers = table.numbers(column, rows)
     if numbers.notna().all():
         return numbers
     return numbers.fillna(
-        table.cells[column].astype(str).str.strip(" .").str.casefold().map(MONTHS)
+        table.cells[column].iloc[:rows].astype(str).str.strip(" .").str.casefold().map(MONTHS)
     )
 
 
 def _packed_dates(times: "pd.Series[float]") -> "pd.Series[Any]":
     """Numbers such as 20240131 or 202401 as dates, and any others as they are."""
-    for form, low, high in ("%Y%m%d", 1e7, 2.5e7), ("%Y%m", 1e5, 2.5e5):
-        if times.between(low, high).all() and (times % 1 == 0).all():
-            dates = pd.to_datetime(times.astype(int).astype(str), format=form, errors="coerce")
-            return dates if dates.notna().all() else times
-    return times
-
-
-def _dates(text: "pd.Series[str]", day_first: bool | None) -> "pd.Series[Any]":
-    first = text.dropna().iloc[0].strip()
-    if re.match(r"\d{4}-\d\d", first):
-        zoned = bool(re.search(r":\d\d(\.\d+)? ?(Z|[-+]\d\d:?\d\d)$", first))
-        return pd.to_datetime(text, format="ISO8601", errors="coerce", utc=zoned)
-    if re.fullmatch(r"\d\d?:\d\d(:\d\d(\.\d+)?)?", first):
-        elapsed = pd.to_timedelta(
-            text + ":00" * (first.count(":") == 1), errors="coerce"
-        ).dt.total_seconds()
-        return elapsed + 86400 * (elapsed.diff() < -43200).cumsum()  # past midnight
-    if not re.match(r"\d\d?[-/.]\d\d?[-/.]\d", first):
-        return _parsed(text.str.strip(), first, False)
-    if day_first is not None or re.match(r"\d\d?\.", first):  # with dots, the day comes first
-        return _parsed(text.str.strip(), first, day_first is not False)
-    readings = [_parsed(text.str.strip(), first, each) for each in (False, True)]
-    faults = [_faults(reading) for reading in readings]
-    if faults[0] == faults[1] and not readings[0].equals(readings[1]) and not faults[0][0]:
-        raise ValueError(
-            f"A date such as {first} may give the day or the month first; "
-            "say which with --dates dmy or --dates mdy."
-        )
-    return readings[faults[1] < faults[0]]
-
-
-def _parsed(text: "pd.Series[str]", first: str, day_first: bool) -> "pd.Series[Any]":
-    with warnings.catch_warnings(action="ignore"):
-        form = guess_datetime_format(first, dayfirst=day_first) or "mixed"
-        return pd.to_datetime(
-            text, format=form, dayfirst=day_first, errors="coerce", utc="%z" in form
-        )
-
-
-def _faults(dates: "pd.Series[Any]") -> tuple[int, bool, bool]:
-    """How badly a reading of some dates fits: unreadable cells, disorder, and missing dates."""
-    if dates.isna().any() or not dates.is_unique:
-        return int(dates.isna().sum()), True, True
-    ordered = dates.is_monotonic_increasing or dates.is_monotonic_decreasing
-    gappy = places(pd.DatetimeIndex(dates).sort_values(), len(dates))[-1] >= len(dates)
-    return 0, not ordered, bool(gappy) or not ordered
+    if not times.between(1e5, 2.5e13).all() or (times % 1).any():
+        return times
+    digits = times.astype(np.int64).astype(str)
+    length = len(digits.iloc[0])
+    form = {6: "%Y%m", 7: "%Y%j"}.get(length, "%Y%m%d%H%M%S"[: length - 2])
+    if length in (9, 11, 13) or not digits.iloc[0].startswith(("18", "19", "20")):
+        return times
+    dates = pd.to_datetime(digits, format=form, errors="coerce")
+    return dates if dates.notna().all() else times
 
 
 def _complete(times: "pd.Series[Any]", table: Table, column: int) -> "pd.Series[Any]":

@@ -10,6 +10,7 @@ import pandas as pd
 from lagspace.forecasting.forecast import Forecast
 from lagspace.runtime.arguments import whole
 from lagspace.runtime.types import Floats
+from lagspace.series.calendar import places
 from lagspace.series.recording import read
 
 
@@ -26,8 +27,9 @@ class Transform:
         if self.season is not None:
             period = whole("--season", self.season, least=2, most=max(2, len(self.values) // 2))
             self.phases = np.zeros(len(self.values), np.intp)
-            for trial in self.recording.places:  # each trial starts its own cycle
-                self.phases[trial[0] :] = np.arange(len(self.values) - trial[0]) % period
+            for trial, index in zip(self.recording.places, self.recording.indexes, strict=True):
+                # Each trial starts its own cycle, and a pause counts at its full length.
+                self.phases[trial] = places(index, len(trial), shorten=False) % period
             rest = pd.Series(self.values - self.known)
             self.means = (
                 rest.groupby(self.phases).mean().reindex(range(period)).fillna(0).to_numpy()

@@ -46,7 +46,7 @@ class Backtest(Result):
     #: The training part's length, and the number of origins after it.
     training: int
     n_origins: int
-    #: For the paper's method: the steps at which a path had to take the nearest point instead.
+    #: How many steps found no near neighbour, and fell back on the nearest points.
     empty: int
     #: (origin, horizon): what was forecast, and what happened.
     forecasts: Floats = field(repr=False)
@@ -78,7 +78,7 @@ class Backtest(Result):
         ]
         if self.empty:
             lines.append(
-                f"{self.empty:,} steps found no neighbour that close, and took the nearest."
+                f"Steps that found no near neighbour, and took the nearest: {self.empty:,}."
             )
         return lines
 

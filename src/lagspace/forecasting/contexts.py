@@ -22,13 +22,22 @@ class Outlook(NamedTuple):
     #: What may happen is mean + scale * offsets, with offsets (origin or 1, horizon, draw).
     scale: Floats
     offsets: Floats
-    #: For each origin, how many steps of its paths found no neighbour within the radius.
+    #: For each origin, how many steps found no near neighbour and took the nearest points.
     empty: Integers
+    #: The least value possible.
+    floor: float = -np.inf
+
+    def paths(self, origin: int) -> Floats:
+        """One origin's equally likely values, (horizon, draw)."""
+        offsets = self.offsets[origin % len(self.offsets)]
+        paths: Floats = (self.mean[origin] + self.scale[origin] * offsets.T).T.clip(min=self.floor)
+        return paths
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         """The central interval's ends, each (origin, horizon)."""
         low, high = central(self.offsets, level)
-        return self.mean + self.scale * low, self.mean + self.scale * high
+        ends = [(self.mean + self.scale * end).clip(min=self.floor) for end in (low, high)]
+        return ends[0], ends[1]
 
 
 class Engine(Protocol):

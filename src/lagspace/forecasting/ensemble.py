@@ -106,6 +106,8 @@ class Ensemble:
         ]
         autoregression = next(iter(tried))
         mean = np.where(np.isnan(truth), tried[autoregression], truth + errors)
+        self.chief = max(self.weights, key=lambda method: self.weights[method][0])
+        self.furthest = self._remoteness(contexts, held_out).max()
         self.spread = Spread(autoregression.library, contexts, mean, errors)
 
     def forecast(self, contexts: Floats, generator: np.random.Generator) -> Outlook:
@@ -120,7 +122,14 @@ class Ensemble:
                 methods, _forecast(contexts, needed, None, methods), strict=True
             ):
                 mean[:, :needed] += self.weights[method][:needed] * _padded(forecasts, needed, 0)
-        return self.spread.around(contexts, mean)
+        return self.spread.around(contexts, mean, self._remoteness(contexts) > 1.5 * self.furthest)
+
+    def _remoteness(self, contexts: Floats, held_out: HeldOut | None = None) -> Floats:
+        """How far each origin is from the chief method's nearest row, if that method is local."""
+        library = self.chief.library
+        if self.chief.fit is None:
+            return np.zeros(len(contexts))
+        return library.nearest.query(library.locate(contexts), 1, *(held_out or ()))[0][:, 0]
 
 
 def _attempt(

@@ -24,7 +24,7 @@ class Forecast(Result):
     mean: Any
     #: By horizon, how it was forecast.
     recipes: dict[int, str]
-    #: For the paper's method: the steps at which a path had to take the nearest point instead.
+    #: How many steps found no near neighbour, and fell back on the nearest points.
     empty: int
     #: How many of the last values were missing, and were bridged by a straight line.
     bridged: int
@@ -58,7 +58,7 @@ class Forecast(Result):
         lines = [f"Step {step}: {self.recipes[step]}." for step in dict.fromkeys([1, last])]
         if self.empty:
             lines.append(
-                f"{self.empty:,} steps found no neighbour that close, and took the nearest."
+                f"Steps that found no near neighbour, and took the nearest: {self.empty:,}."
             )
         if self.bridged:
             lines.append(f"Recent gaps bridged by a straight line: {self.bridged}.")

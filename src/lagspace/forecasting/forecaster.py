@@ -20,6 +20,7 @@ from lagspace.runtime.types import Floats, Lags, Seed, SeriesLike, Workers
 from lagspace.series.calendar import following
 from lagspace.series.lags import depth, own_lags
 from lagspace.series.recording import Recording, read
+from lagspace.series.scale import require_variation
 from lagspace.series.splits import row_cap
 
 #: The numbers of lags that the default tries.
@@ -86,7 +87,7 @@ class Forecaster:
     _fitted: tuple[Engine, Recording] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        whole("horizon", self.horizon, most=MAX_HORIZON)
+        object.__setattr__(self, "horizon", whole("horizon", self.horizon, most=MAX_HORIZON))
         one_of("method", self.method, ["auto", "paper", "linear"])
         whole("n_paths", self.n_paths, most=MAX_PATH_STEPS // self.horizon)
         whole("theiler", self.theiler, least=0)
@@ -100,6 +101,7 @@ class Forecaster:
         """A new forecaster, fitted to `train`. This one is unchanged."""
         recording = read(train, name="train")
         recording.rows([self.horizon], least=LEAST_ROWS)
+        require_variation(recording.present, "The training data")
         given, cap = self._coordinates(recording), row_cap(self.max_rows)
         engine: Engine
         if self.method == "paper":
@@ -133,9 +135,7 @@ class Forecaster:
             bridged=bridged,
             rows=min(len(training.present), row_cap(self.max_rows)),
             available_rows=len(training.present),
-            outcomes=(
-                outlook.mean[..., np.newaxis] + outlook.scale[..., np.newaxis] * outlook.offsets
-            )[0],
+            outcomes=outlook.paths(0),
             history=pd.Series(recording.values[trial], times).iloc[shown],
         )
 

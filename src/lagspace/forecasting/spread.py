@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lagspace.forecasting.contexts import RECENT, Outlook
 from lagspace.forecasting.library import Library
-from lagspace.runtime.types import Floats
+from lagspace.runtime.types import Booleans, Floats
 
 #: Few stretches of a horizon's length show too little of what can happen, so intervals are
 #: widened by this much over their number.
@@ -39,11 +39,17 @@ class Spread:
             self.offsets[0, h, known] = scaled
             self.offsets[0, h, ~known] = np.resize(scaled, np.count_nonzero(~known))
 
-    def around(self, contexts: Floats, mean: Floats) -> Outlook:
-        """The forecasts with their uncertainty."""
+    def around(self, contexts: Floats, mean: Floats, strange: Booleans) -> Outlook:
+        """The forecasts with their uncertainty.
+
+        From a `strange` origin, unlike any in training, they are no surer than the linear AR's.
+        """
         signs = self._signs(contexts, mean).clip(self.limits[0] - 1, self.limits[1] + 1)
         scale = np.exp((signs * self.powers).sum(axis=0))
-        return Outlook(mean, scale, self.offsets, np.zeros(len(mean), np.intp))
+        linear = self.linear.residuals.std() / np.maximum(self.offsets[0].std(axis=1), 1e-100)
+        scale[strange] = np.maximum(scale[strange], linear)
+        floor = 0.0 if self.linear.low >= 0 and np.nanmin(contexts) >= 0 else -np.inf
+        return Outlook(mean, scale, self.offsets, strange.astype(np.intp), floor)
 
     def _signs(self, contexts: Floats, mean: Floats) -> Floats:
         """(2, origin, horizon): the logs of the AR's recent one-step error, and of the level."""

@@ -12,6 +12,7 @@ import pandas as pd
 from lagspace.models.model import Model
 from lagspace.models.polynomial import AR, Polynomial
 from lagspace.runtime.types import Floats, Integers, Lag
+from lagspace.series.lags import reach
 from lagspace.series.recording import Recording
 from lagspace.series.values import as_floats
 
@@ -29,6 +30,9 @@ class Candidate:
     refitted: bool = False
     #: The model's own estimate of each error's standard deviation.
     volatility: Floats | None = None
+    #: For another library's model: its order, and its season's length or 0.
+    order: int = 0
+    season: int = 0
 
     @property
     def lags(self) -> tuple[Lag, ...]:
@@ -92,6 +96,8 @@ def _from_statsmodels(fit: Any, recording: Recording) -> Candidate:
     spec = fit.model
     observed = spec.data.orig_endog
     fitted = as_floats(fit.fittedvalues, "fittedvalues").ravel()
+    if getattr(spec, "simple_differencing", False):  # it predicts the differences
+        fitted = as_floats(observed, "x").ravel()[-len(fitted) :] - as_floats(fit.resid, "resid")
     # AutoReg omits its start-up rows; state-space models include theirs, as wild guesses.
     predictions = np.full(len(observed), np.nan)
     predictions[len(observed) - len(fitted) :] = fitted
@@ -103,10 +109,14 @@ def _from_statsmodels(fit: Any, recording: Recording) -> Candidate:
         twin = AR(list(spec.ar_lags or ()))
         if _is_least_squares(twin, recording, given):
             return Candidate(str(twin), twin, refitted=True)
-    elif hasattr(spec, "order"):
-        seasonal = getattr(spec, "seasonal_order", ())
-        name += f"{tuple(spec.order)}{tuple(seasonal) if any(seasonal[:3]) else ''}"
-    return Candidate(name, given=given)
+        return Candidate(name, given=given, order=reach(twin.lags))
+    if not hasattr(spec, "seasonal_order"):
+        return Candidate(name, given=given, order=int(np.max(getattr(spec, "order", 0))))
+    ar, differences, ma = (len(k) if np.ndim(k) else k for k in spec.order)
+    seasonal = tuple(spec.seasonal_order) if any(spec.seasonal_order[:3]) else ()
+    name += f"{tuple(spec.order)}{seasonal or ''}"
+    order, season = max(ar + differences, ma), seasonal[3] if seasonal else 0
+    return Candidate(name, given=given, order=int(order), season=int(season))
 
 
 def _start_up(fit: Any) -> int:
@@ -132,6 +142,7 @@ def _from_arch(fit: Any, recording: Recording) -> Candidate:
         f"{spec.name}-{spec.volatility.name}",
         given=_on_time_line(predictions, observed, recording),
         volatility=_on_time_line(volatility, observed, recording),
+        order=0 if getattr(spec, "lags", None) is None else int(np.max(spec.lags, initial=0)),
     )
 
 

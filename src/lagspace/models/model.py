@@ -107,12 +107,16 @@ class FlexibleModel(Model):
         mix = np.random.default_rng(0).random(len(self.lags))
         known, asked = (t.target + (t.past * mix).sum(axis=1) for t in (training, table))
         order = known.argsort()
-        by_value = order[np.searchsorted(known[order], asked).clip(max=len(order) - 1)]
+        by_value = order[np.searchsorted((known[order][1:] + known[order][:-1]) / 2, asked)]
         by_time = np.searchsorted(training.rows, table.rows).clip(max=len(order) - 1)
+        # A copy in single precision is still the same series.
+        slack = min(2e-7 * np.abs(training.target).max(), 1e-3 * training.scale)
         positions = np.full(len(asked), -1)
         for guess in by_value, by_time:
-            same = (training.past[guess] == table.past).all(axis=1)
-            same &= training.target[guess] == table.target
+            same = np.isclose(
+                training.past[guess], table.past, 0, slack * training.scales / training.scale
+            ).all(axis=1)
+            same &= np.abs(training.target[guess] - table.target) <= slack
             # On a grid, a new row can equal a training row by chance; a shared stretch can't.
             if same.sum() >= min(len(same), len(order)) / 2 or len(np.unique(known)) == len(known):
                 positions[same] = guess[same]

@@ -1,6 +1,5 @@
 """Manuca & Savit's indicators of a model, and Savit & Green's δ of a series."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import field
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 
 from lagspace.probability.indicator import measure, named, savit_green
 from lagspace.probability.plan import COUNT_NAMES
-from lagspace.results.result import Result, result
+from lagspace.results.result import Keyed, Result, result
 from lagspace.runtime.types import Counts, Lags, SeriesLike, Workers
 from lagspace.series.lags import own_lags
 
@@ -48,22 +47,13 @@ class Indicators(Result):
 
 
 @result
-class Deltas(Result, Mapping[int, float]):
+class Deltas(Keyed[int, float]):
     """Savit & Green's δ, as a mapping from the lag."""
 
     delta: dict[int, float]
     mu: float
     rows: int
     counts: Counts = field(repr=False)
-
-    def __getitem__(self, lag: int) -> float:
-        return self.delta[lag]
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.delta)
-
-    def __len__(self) -> int:
-        return len(self.delta)
 
     @property
     def conclusion(self) -> str:

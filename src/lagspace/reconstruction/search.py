@@ -62,6 +62,10 @@ class Whitened:
         spread[spread == 0] = 1
         standard = (design[ordinary] - self.centre) / spread
         _, strengths, rotation = np.linalg.svd(standard / len(standard) ** 0.5, full_matrices=False)
+        if not strengths[0]:
+            raise ValueError(
+                "Every term is constant on the rows used, so there is nothing to tune."
+            )
         kept = strengths > 1e-9 * strengths[0]
         #: (term, column): from a direction to the terms' coefficients.
         self.to_terms: Floats = (rotation[kept] / strengths[kept, np.newaxis] / spread).T
@@ -83,8 +87,9 @@ class Whitened:
 
 
 def _ordinary(table: Floats) -> Booleans:
-    """The rows with no wild value, unless that is less than half of them."""
+    """The rows with no wild value, unless there is no usual range to judge by."""
     low, high = np.quantile(table, [0.05, 0.95], axis=0)
     margin = 1.5 * (high - low)
     ordinary = ((table >= low - margin) & (table <= high + margin)).all(axis=1)
-    return ordinary if ordinary.mean() > 0.5 else np.ones(len(table), bool)
+    usable = ordinary.mean() > 0.5 and (high > low).all()
+    return ordinary if usable else np.ones(len(table), bool)

@@ -100,7 +100,7 @@ def optimize_space(
         extended = np.vstack(
             [directions, maximize(objective, whitened.starts(generator, directions), workers)]
         )
-        useful += useful == j - 1 and _convincing(*held_out(extended)[-2:])
+        useful += useful == j - 1 and _convincing(len(table.rows) - seen, *held_out(extended)[-2:])
         if useful < j and n_directions is None:
             break
         directions = extended / np.linalg.norm(extended, axis=1, keepdims=True)
@@ -175,11 +175,12 @@ def _share(pairs: int, given_pairs: int) -> float:
     return pairs / given_pairs if given_pairs else np.nan
 
 
-def _convincing(before: tuple[int, int], after: tuple[int, int]) -> bool:
+def _convincing(rows: int, before: tuple[int, int], after: tuple[int, int]) -> bool:
     """Whether the pairs that a new direction keeps are better than a random draw of as many."""
     if after[1] < LEAST_PAIRS or after[1] == before[1]:
         return False
     share = _share(*before)
     error = (share * (1 - share) * (1 / after[1] - 1 / before[1])) ** 0.5
-    # Half a pair is the continuity correction.
-    return bool((after[0] - 0.5) / after[1] - share > max(CONVINCING * error, LEAST_GAIN * share))
+    # Pairs that share a point are not independent, so the rows bound the precision too.
+    least = max(CONVINCING * error, 2 * (share * (1 - share) / rows) ** 0.5, LEAST_GAIN * share)
+    return bool((after[0] - 0.5) / after[1] - share > least)  # with a continuity correction

@@ -50,7 +50,7 @@ def legend(ax: "Axes", handles: Sequence[Any] | None = None) -> "Axes":
 def scatter(ax: "Axes", x: Floats, y: Floats, **style: Any) -> None:
     """Small dots, and no more of them than can be seen."""
     shown = evenly(len(x), MOST_DOTS)
-    size = 4 if len(shown) < 1000 else 2
+    size = 7 if len(shown) < 1000 else 4
     ax.plot(x[shown], y[shown], ".", markersize=size, alpha=0.5, markeredgewidth=0, **style)
 
 

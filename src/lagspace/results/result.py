@@ -6,7 +6,7 @@ import math
 import textwrap
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, TypeVar, dataclass_transform
 
@@ -16,6 +16,8 @@ import pandas as pd
 from lagspace.series.lags import lag_label
 
 Fields = TypeVar("Fields")
+Key = TypeVar("Key")
+Entry = TypeVar("Entry")
 
 WIDTH = 88
 
@@ -67,6 +69,24 @@ class Result(ABC):
         table = self._compact()
         heading = f"<p><strong>{html.escape(self.conclusion)}</strong></p>"
         return f"<div>{heading}{details}{table.to_html(border=0) if table.size else ''}</div>"
+
+
+class Keyed(Result, Mapping[Key, Entry]):
+    """A result that is also a mapping: that of its first field."""
+
+    @property
+    def _entries(self) -> dict[Key, Entry]:
+        entries: dict[Key, Entry] = next(iter(vars(self).values()))
+        return entries
+
+    def __getitem__(self, key: Key) -> Entry:
+        return self._entries[key]
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
 
 
 def number(value: Any) -> str:

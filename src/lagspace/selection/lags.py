@@ -76,7 +76,7 @@ def select_lags(
         raise ValueError(f"At horizon={horizon}, lags of x below {horizon} are not yet known.")
     # Errors less than a horizon apart share their shocks, so such rows are no fair neighbours.
     theiler = max(whole("theiler", theiler, least=0), horizon - 1)
-    table = recording.table(lags, recording.rows(lags, least=2 * LEAST_ROWS))
+    table = recording.table(lags, recording.rows(lags, least=2 * (LEAST_ROWS + theiler)))
     require_variation(table.target, "x")
     scored = evenly(len(table.rows), row_cap(max_rows))
 

@@ -1,5 +1,7 @@
 """What recording does to a series: rounding, and the odd wild value."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from lagspace.runtime.types import Floats, Integers
@@ -10,6 +12,7 @@ NEGLIGIBLE_STEP = 0.05
 SPIKE_HEIGHT = 3
 #: More spikes than this share of the series are its nature, not accidents.
 MOST_SPIKES = 0.025
+DRIVER_REACH = 13
 
 
 def rounding_step(values: Floats, noise: float) -> float:
@@ -28,8 +31,8 @@ def dithered(values: Floats, step: float, generator: np.random.Generator) -> Flo
     return values + step * generator.uniform(-0.5, 0.5, values.shape) if step else values
 
 
-def spikes(values: Floats) -> Integers:
-    """The times of a few lone values far from both their neighbours."""
+def spikes(values: Floats, drivers: Iterable[Floats] = ()) -> Integers:
+    """The times of a few lone values far from both their neighbours, for no visible reason."""
     steps = np.diff(values)
     known = np.abs(steps[~np.isnan(steps)])
     if len(known) < 20:
@@ -38,4 +41,21 @@ def spikes(values: Floats) -> Integers:
     height = np.where(rise * fall > 0, np.minimum(np.abs(rise), np.abs(fall)), 0)
     usual = np.quantile(known, 0.95)
     found = np.flatnonzero(height > SPIKE_HEIGHT * usual) + 1
-    return found if usual > 0 and len(found) <= max(1, MOST_SPIKES * len(known)) else found[:0]
+    accidents = usual > 0 and len(found) <= max(1, MOST_SPIKES * len(known))
+    explained = _are_periodic(found) or any(_follow(found, driver) for driver in drivers)
+    return found if accidents and not explained else found[:0]
+
+
+def _are_periodic(times: Integers) -> bool:
+    intervals = np.diff(times)
+    return len(times) > 3 and bool(np.mean(np.abs(intervals - np.median(intervals)) <= 1) > 0.6)
+
+
+def _follow(times: Integers, driver: Floats) -> bool:
+    """Whether most of the times come a fixed lag after one of the driver's rare values."""
+    if len(times) < 3 or np.isnan(driver).all():
+        return False
+    low, high = np.nanquantile(driver, [2 * MOST_SPIKES, 1 - 2 * MOST_SPIKES])
+    before = driver[(times[:, np.newaxis] - np.arange(DRIVER_REACH)).clip(min=0)]
+    hits = np.count_nonzero((before < low) | (before > high), axis=0).max()
+    return bool(hits > max(2, 0.6 * len(times)))

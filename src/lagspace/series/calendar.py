@@ -15,8 +15,12 @@ class Grid(NamedTuple):
     offset: Any
 
 
-def places(index: pd.Index | None, length: int) -> Integers:
+def places(index: pd.Index | None, length: int, *, shorten: bool = True) -> Integers:
     """Where each sample falls once missing dates are given their places."""
+    if index is not None and index.inferred_type in ("date", "datetime"):
+        index = pd.DatetimeIndex(index)
+    if isinstance(index, pd.TimedeltaIndex):
+        index = pd.DatetimeIndex(index + pd.Timestamp(0))
     if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or length < 3:
         return np.arange(length)
     if not (index.is_monotonic_increasing and index.is_unique):
@@ -24,16 +28,18 @@ def places(index: pd.Index | None, length: int) -> Integers:
             "The dates must increase, with none repeated or blank. Use x.sort_index(), pass "
             "separate trials as a list, or pass x.to_numpy() to ignore the dates."
         )
-    return places_on(_grid(index), length)
+    # A long pause breaks the lags just as well when it is shortened, and memory stays linear.
+    return places_on(_grid(index), length, 10 * length if shorten else 2**62)
 
 
-def places_on(grid: Grid | None, length: int) -> Integers:
-    """Where each sample falls on a grid."""
+def places_on(grid: Grid | None, length: int, room: int) -> Integers:
+    """Where each sample falls on a grid. Pauses are shortened if they would pass `room` in all."""
     if grid is None:
         return np.arange(length)
-    # A long pause breaks the lags just as well when it is shortened, and memory stays linear.
-    longest = max(2, 10 * length // max(1, int(np.count_nonzero(grid.steps > 1))))
-    return np.concatenate([[0], grid.steps.clip(max=longest).cumsum()])
+    steps = grid.steps
+    if steps.sum() > length + room:
+        steps = steps.clip(max=max(2, room // int(np.count_nonzero(steps > 1))))
+    return np.concatenate([[0], steps.cumsum()])
 
 
 def following(index: pd.Index | None, count: int) -> pd.Index | None:
@@ -80,12 +86,15 @@ def _grid(index: pd.DatetimeIndex | pd.PeriodIndex) -> Grid | None:
 
 
 def regular(ticks: Integers | Floats) -> Grid | None:
-    """The steps, if most ticks are one step apart and the rest are whole steps apart."""
+    """The steps, if nearly all the ticks are close to a whole number of one common step apart."""
     gaps = np.diff(ticks)
-    step = np.quantile(gaps, 0.25, method="lower").item()
-    if step <= 0:
+    shortest = np.quantile(gaps, 0.1, method="lower")
+    if shortest <= 0:
         return None
-    steps = np.rint(gaps / step).astype(np.intp)
-    # The slack allows for stamps that were rounded, as at 360 samples a second.
-    on_grid = (steps >= 1) & (np.abs(gaps - steps * step) <= 0.02 * step * steps)
-    return Grid(steps, step) if on_grid.all() and np.mean(steps == 1) >= 0.5 else None
+    single = gaps[np.abs(gaps - shortest) <= 0.25 * shortest]
+    exact = gaps / single.mean()
+    steps = np.rint(exact).astype(np.intp).clip(min=1)
+    # The slack allows for stamps that were rounded, and for a logger's jitter.
+    if np.count_nonzero(np.abs(exact - steps) > 0.15) > max(0.05 * len(gaps), len(gaps) > 10):
+        return None
+    return Grid(steps, np.quantile(single, 0.5, method="lower").item())

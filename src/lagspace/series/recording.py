@@ -102,10 +102,16 @@ class Recording:
         if len(rows) < least or (theiler and self.clock[rows[-1]] - self.clock[rows[0]] <= theiler):
             length = reach(lags) + max(least, theiler + 2)
             window = f" and theiler={theiler}" if theiler else ""
+            gappy = [
+                name
+                for name, values in self.drivers.items()
+                if np.isnan(values[~np.isnan(self.values)]).any()
+            ]
+            blame = f" The driver {gappy[0]!r} has no value at some of x's times." if gappy else ""
             raise ValueError(
                 f"x is too short: with lags up to {reach(lags)}{window}, this needs at least "
                 f"{length} points without a gap, and {len(rows)} of its "
-                f"{sum(map(len, self.places))} points give a usable row."
+                f"{sum(map(len, self.places))} points give a usable row.{blame}"
             )
         return rows
 
@@ -261,7 +267,10 @@ def _named(exog: Any, listed: bool) -> dict[str, SeriesLike]:
     if exog is None:
         return {}
     if isinstance(exog, Mapping | pd.DataFrame):
-        return {str(key): driver for key, driver in exog.items()}
+        drivers = {str(key): driver for key, driver in exog.items()}
+        if len(drivers) < len(exog.keys()):
+            raise ValueError(f"Drivers need different names, but exog has {list(exog.keys())}.")
+        return drivers
     if listed and _is_trials(exog):
         trials = [_named(trial, False) for trial in exog]
         return {key: [trial.get(key) for trial in trials] for key in trials[0]}

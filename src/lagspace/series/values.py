@@ -8,7 +8,9 @@ from lagspace.runtime.types import Floats, Integers, SeriesLike
 
 def as_floats(data: SeriesLike, name: str) -> Floats:
     """`data` as an array of any shape. It may share memory with `data`, so never write to it."""
-    array = np.asarray(data) if not hasattr(data, "iloc") else data.to_numpy(na_value=np.nan)
+    array = np.asarray(data)
+    if array.dtype.kind == "O" and hasattr(data, "iloc"):
+        array = data.to_numpy(object, na_value=np.nan)  # pandas' own NA is no float
     if array.size > MAX_POINTS:
         raise ValueError(f"{name} has {array.size:,} values; the limit is {MAX_POINTS:,}.")
     if array.dtype.kind not in "biufO":
