@@ -25,3 +25,5 @@ from .reconstruction.scan import scan as scan
 from .reconstruction.space import optimize_space as optimize_space
 from .selection.lags import select_lags as select_lags
 from .selection.order import select_order as select_order
+
+__version__: str

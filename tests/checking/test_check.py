@@ -214,3 +214,8 @@ def test_spikes_with_a_cause_are_kept():
 def test_compare_takes_any_names():
     found = ls.compare(processes.ar2(300, 1), {p: ls.AR(p) for p in (2, 3)}, n_resamples=19, rng=0)
     assert "2 and 3 show no fault" in str(found)
+
+
+def test_compare_draws_one_subset_for_all_the_models():
+    found = ls.compare(PLANTED, {"a": ls.AR(1), "b": ls.AR(2)}, max_rows=100, n_resamples=19)
+    np.testing.assert_array_equal(found["a"].past, found["b"].past)

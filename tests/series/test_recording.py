@@ -98,6 +98,7 @@ def test_pandas_objects_align_by_index():
 def test_lags():
     assert parse_lags(3, delay=5) == (5, 10, 15)
     assert parse_lags([0, 2], drivers=["z"]) == (2, ("z", 0), ("z", 2))
+    assert parse_lags([("z", 1), 3, 2]) == (("z", 1), 3, 2)
     assert describe_lags([1, 2, 3, 7, ("z", 2)]) == "lags 1-3 and 7, and lag 2 of z"
     with pytest.raises(ValueError, match="at least 1, not 0"):
         parse_lags([0, 1])

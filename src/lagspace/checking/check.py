@@ -16,7 +16,7 @@ from lagspace.runtime.types import Lag, Lags, Seed, SeriesLike, Workers
 from lagspace.series.blemishes import spikes
 from lagspace.series.lags import parse_lags, reach
 from lagspace.series.recording import Recording, read
-from lagspace.series.splits import row_cap
+from lagspace.series.splits import at_random, row_cap
 
 MAX_ROWS = 65_536
 LEAST_ROWS = 20
@@ -157,9 +157,10 @@ def compare(
         least=max(map(_least_rows, candidates.values())),
         theiler=settings.theiler,
     )
+    used = rows[at_random(len(rows), settings.max_rows, settings.generator)]
     return Comparison(
         {
-            name: examine(candidate, recording, rows, tested, len(wild), settings)
+            name: examine(candidate, recording, used, tested, len(rows), len(wild), settings)
             for name, candidate in candidates.items()
         }
     )

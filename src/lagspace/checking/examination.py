@@ -33,13 +33,13 @@ DEPENDENCE_DIVISOR, LEAST_DEPENDENCE_ROWS = 32, 512
 def examine(
     candidate: Candidate,
     recording: Recording,
-    available: Integers,
+    rows: Integers,
     lags: tuple[Lag, ...],
+    available: int,
     outliers: int,
     settings: Settings,
 ) -> Check:
-    """Check one candidate on the `available` rows, or on `max_rows` of them."""
-    rows = available[at_random(len(available), settings.max_rows, settings.generator)]
+    """Check one candidate. The numbers of `available` rows and of `outliers` are only reported."""
     table = recording.table(lags, rows)
     require_variation(table.target, "x")
     for lag, column in zip(lags, table.past.T, strict=True):
@@ -95,7 +95,7 @@ def examine(
         level=settings.level,
         n_resamples=settings.n_resamples,
         rows=len(rows),
-        available_rows=len(available),
+        available_rows=available,
         rmse=float(np.sqrt(np.mean(errors**2))),
         dither=step,
         outliers=outliers,

@@ -1,22 +1,15 @@
 """The commands and their options. Nothing heavy is imported, so that --help is quick."""
 
 import argparse
-from typing import Any, NoReturn
+from typing import NoReturn
+
+from lagspace import __version__
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """One line, without the usage block."""
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
-
-
-class Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
-        """Look the version up only when it is asked for."""
-        from importlib.metadata import version
-
-        print(f"lagspace {version('lagspace')}")
-        parser.exit()
 
 
 def lags(text: str) -> int | list[int]:
@@ -38,7 +31,7 @@ def build_parser() -> Parser:
         prog="lagspace",
         description="Check models, choose lags and forecast a nonlinear time series.",
     )
-    parser.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"lagspace {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose, groups in [
         ("check", "does a model miss something, and at which lag?", [_check]),

@@ -4,10 +4,10 @@ import json
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from lagspace import __version__
 from lagspace.cli.analysis import Analysis
 from lagspace.cli.output import picture, picture_format, require_writable, spreadsheet, write_whole
 
@@ -51,11 +51,11 @@ def _as_json(analysis: Analysis, found: Any) -> str:
     settings = {
         name: value
         for name, value in vars(analysis.options).items()
-        if name not in ("command", "file", "json", "version")
+        if name not in ("command", "file", "json")
     }
     whole = {
         "command": analysis.options.command,
-        "version": version("lagspace"),
+        "version": __version__,
         "input": analysis.data.summary(),
         "settings": settings,
         "result": found.to_dict(),

@@ -93,10 +93,9 @@ class Ensemble:
             paths = run(forecast, again, workers, "Tuning")
             tried |= {method: path for [method], [path] in zip(again, paths, strict=True)}
 
-        errors = np.stack(
-            [(_padded(tried[each], horizon) - truth) * each.flattery for each in tried]
+        shares, errors = _weights(
+            [(made - truth[:, : made.shape[1]]) * each.flattery for each, made in tried.items()]
         )
-        shares, errors = _weights(errors)
         self.weights = {
             method: share for method, share in zip(tried, shares, strict=True) if share.any()
         }
@@ -121,7 +120,7 @@ class Ensemble:
             for method, forecasts in zip(
                 methods, _forecast(contexts, needed, None, methods), strict=True
             ):
-                mean[:, :needed] += self.weights[method][:needed] * _padded(forecasts, needed, 0)
+                mean[:, :needed] += self.weights[method][:needed] * forecasts[:, :needed]
         return self.spread.around(contexts, mean, self._remoteness(contexts) > 1.5 * self.furthest)
 
     def _remoteness(self, contexts: Floats, held_out: HeldOut | None = None) -> Floats:
@@ -162,22 +161,22 @@ def _forecast(
     return library.direct(contexts, [method.fit for method in methods], held_out)
 
 
-def _padded(forecasts: Floats, horizon: int, filler: float = np.nan) -> Floats:
-    """Exactly `horizon` columns: a library too broken for direct forecasts gives only the first."""
-    missing = max(0, horizon - forecasts.shape[1])
-    return np.pad(forecasts[:, :horizon], [(0, 0), (0, missing)], constant_values=filler)
+def _weights(errors: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """Weights, (method, horizon), and held-out errors, from each method's (origin, horizon).
 
-
-def _weights(errors: Floats) -> tuple[Floats, Floats]:
-    """From errors (method, origin, horizon): weights (method, horizon), and held-out errors."""
-    weights, held_out = np.zeros(errors.shape[::2]), np.empty(errors.shape[1:])
-    for h in range(errors.shape[2]):
+    The first method reaches every horizon; a direct one may reach only the first.
+    """
+    weights, held_out = (
+        np.zeros((len(errors), errors[0].shape[1])),
+        np.full(errors[0].shape, np.nan),
+    )
+    for h in range(errors[0].shape[1]):
         checkpoint()
-        known = np.flatnonzero(~np.isnan(errors[0, :, h]))  # the first method reaches every horizon
+        known = np.flatnonzero(~np.isnan(errors[0][:, h]))
         if len(known) < BLOCKS:
             raise ValueError(f"train has too few unbroken stretches to forecast {h + 1} steps.")
-        able = np.flatnonzero(~np.isnan(errors[:, known[0], h]))
-        table, held_out[:, h] = errors[able[:, np.newaxis], known, h], np.nan
+        able = np.flatnonzero([each.shape[1] > h for each in errors])
+        table = np.array([errors[k][known, h] for k in able])
         for voters, judges in folds(known, BLOCKS, 0):
             chosen = _votes(table[:, voters])
             np.add.at(weights[:, h], able[chosen], 1 / (BLOCKS * VOTES))

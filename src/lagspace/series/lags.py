@@ -19,18 +19,15 @@ def parse_lags(
         count = whole(name, lags, least=least, most=MAX_LAGS)  # type: ignore[arg-type]
         lags = range(delay, (count + 1) * delay, delay)
     whole(f"the number of {name}", len(lags), least=least, most=MAX_LAGS)
-    plain = [
-        whole(f"each of {name}", lag, least=0 if drivers else 1, most=MAX_POINTS)
-        for lag in lags
-        if not isinstance(lag, tuple)
-    ]
-    named = [
-        (str(lag[0]), whole(f"each of {name}", lag[1], least=0, most=MAX_POINTS))
-        for lag in lags
-        if isinstance(lag, tuple)
-    ]
-    crossed = [(driver, lag) for driver in drivers for lag in plain]
-    return tuple(dict.fromkeys([*filter(None, plain), *crossed, *named]))
+    checked = [_checked(lag, f"each of {name}", least=0 if drivers else 1) for lag in lags]
+    crossed = [(driver, lag) for driver in drivers for lag in checked if isinstance(lag, int)]
+    return tuple(dict.fromkeys([*filter(None, checked), *crossed]))
+
+
+def _checked(lag: Lag, name: str, least: int) -> Lag:
+    if isinstance(lag, tuple):
+        return str(lag[0]), whole(name, lag[1], least=0, most=MAX_POINTS)
+    return whole(name, lag, least=least, most=MAX_POINTS)
 
 
 def own_lags(lags: Lags, delay: int = 1, *, name: str = "lags") -> list[int]:

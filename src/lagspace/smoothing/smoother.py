@@ -14,8 +14,9 @@ from lagspace.smoothing._smooth import TILE_ROWS, epanechnikov, gaussian
 KERNELS = ("gaussian", "epanechnikov")
 #: A Gaussian this sharp is the nearest neighbour, or the mean of those tied for nearest.
 NEAREST_SHARPNESS = np.array([1e9])
-#: Pairs times lags in a task of some tens of milliseconds, and queries whose sums fit in cache.
-TASK_PAIRS, TASK_QUERIES = 2**24, 32
+#: A task has this many queries, which share each tile while it is in cache; but more if it would
+#: be too short to be worth scheduling, and fewer if too long to interrupt (in pairs times lags).
+TASK_QUERIES, SHORT_TASK, LONG_TASK = 32, 2**20, 2**26
 
 
 class Estimates(NamedTuple):
@@ -58,7 +59,7 @@ class Smoother:
         order = points[:, 0].argsort()
         queries = np.column_stack([points, times])[order]
         pairs = self.tiles[:, 0].size * points.shape[1]
-        size = min(TASK_PAIRS // pairs, max(TASK_QUERIES, TASK_PAIRS // pairs // 16))
+        size = min(max(SHORT_TASK // pairs, TASK_QUERIES), LONG_TASK // pairs)
         tasks = [queries[span] for span in spans(len(queries), size)]
         if self.kernel == "gaussian":
             positions, sharpness = _in_ladders(0.5 / bandwidths**2)
