@@ -66,9 +66,9 @@ def read_data(options: Namespace, companions: Sequence[str] = ()) -> Data:
     """Read the series that the options name, and the `companions` columns beside it."""
     table = read_table(options.file, options.separator, options.decimal, options.sheet)
     _refuse_summaries(table)
-    options.missing = [mark or "--" for mark in options.missing]  # argparse swallows that mark
+    missing = [mark or "--" for mark in options.missing]  # argparse swallows that mark
     if options.column is None and is_month_table(table):
-        return _from_month_table(table, options.missing)
+        return _from_month_table(table, missing)
     others = [table.find(name) for name in companions]
     trial = [] if options.trial is None else [table.find(options.trial)]
     chosen = [] if options.column is None else [table.find(options.column)]
@@ -79,16 +79,13 @@ def read_data(options: Namespace, companions: Sequence[str] = ()) -> Data:
     if clocks or trial:  # an empty row has no time, so it is not a gap
         table = replace(table, cells=table.cells.dropna(how="all"))
 
-    frame = pd.DataFrame(
-        {n: _values(table, k, options.missing) for n, k in enumerate([column, *others])}
-    )
+    frame = pd.DataFrame({n: _values(table, k, missing) for n, k in enumerate([column, *others])})
     times = find_times(table, clocks, options.dates)
     notes: dict[str, None] = {}
     trials = []
     for part in _split(frame, table, trial):
-        ordered = _in_time_order(
-            part, None if times is None else times.loc[part.index] if trial else times, notes
-        )
+        own_times = times.loc[part.index] if trial and times is not None else times
+        ordered = _in_time_order(part, own_times, notes)
         if ordered[0].count():
             trials.append(ordered)
     if not trials:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +10,15 @@ import numpy as np
 from lagspace.forecasting.contexts import Outlook, contexts_at, futures_at, rms
 from lagspace.forecasting.library import Coordinates, HeldOut, Library
 from lagspace.forecasting.spread import Spread
+from lagspace.forecasting.voting import weigh
 from lagspace.runtime.types import Floats, Workers
-from lagspace.runtime.workers import checkpoint, run
+from lagspace.runtime.workers import run
 from lagspace.series.lags import reach
 from lagspace.series.recording import Recording
-from lagspace.series.splits import evenly, folds
+from lagspace.series.splits import evenly
 from lagspace.smoothing.local import LocalFit
 
+#: From a nearly exact interpolation, for clean data, to a nearly global plane, for noisy data.
 FITS = (
     LocalFit(40, 1e-11, 6),
     LocalFit(40, 1e-6, 2),
@@ -31,8 +33,7 @@ FITS = (
 ORIGINS, ORIGIN_STEPS = 600, 12_000
 #: So many of the best one-step methods are also tried iterated.
 ITERATED = 3
-#: Methods are voted for once with each block of the origins left out, which then judges them.
-BLOCKS, VOTES = 4, 4
+#: A recipe names this many methods.
 NAMED = 3
 
 
@@ -72,28 +73,12 @@ class Ensemble:
         # Rows this near an origin hold the very values that are to be forecast.
         theiler = max(theiler, horizon, min(horizon + self.window, len(rows) // 20))
         rows = rows[evenly(len(rows), min(ORIGINS, max(ORIGIN_STEPS // horizon, 100)))]
-        contexts, truth = (
-            contexts_at(recording, rows, self.window),
-            futures_at(recording, rows, horizon),
-        )
+        contexts = contexts_at(recording, rows, self.window)
+        truth = futures_at(recording, rows, horizon)
         held_out = HeldOut(recording.clock[rows], theiler)
-        forecast = partial(_forecast, contexts, horizon, held_out)
+        tried = _Audition(recording, cap, contexts, truth, held_out).run(local, linear, workers)
 
-        tried: dict[Method, Floats] = {}
-        for each in linear:
-            method = Method(Library(recording, each, 1, cap), None, iterated=True)
-            tried[method] = forecast([method])[0]
-        for found in run(
-            partial(_attempt, recording, horizon, cap, contexts, held_out), local, workers, "Tuning"
-        ):
-            tried |= found
-        if horizon > 1:
-            ranked = sorted(tried, key=lambda method: rms(tried[method][:, :1] - truth[:, :1])[0])
-            again = [[method._replace(iterated=True)] for method in ranked if method.fit][:ITERATED]
-            paths = run(forecast, again, workers, "Tuning")
-            tried |= {method: path for [method], [path] in zip(again, paths, strict=True)}
-
-        shares, errors = _weights(
+        shares, errors = weigh(
             [(made - truth[:, : made.shape[1]]) * each.flattery for each, made in tried.items()]
         )
         self.weights = {
@@ -117,9 +102,7 @@ class Ensemble:
         mean = np.zeros((len(contexts), len(self.recipes)))
         for methods in groups.values():
             needed = max(np.flatnonzero(self.weights[method])[-1] for method in methods) + 1
-            for method, forecasts in zip(
-                methods, _forecast(contexts, needed, None, methods), strict=True
-            ):
+            for method, forecasts in _forecast(contexts, needed, None, methods).items():
                 mean[:, :needed] += self.weights[method][:needed] * forecasts[:, :needed]
         return self.spread.around(contexts, mean, self._remoteness(contexts) > 1.5 * self.furthest)
 
@@ -131,66 +114,57 @@ class Ensemble:
         return library.nearest.query(library.locate(contexts), 1, *(held_out or ()))[0][:, 0]
 
 
-def _attempt(
-    recording: Recording,
-    horizon: int,
-    cap: int,
-    contexts: Floats,
-    held_out: HeldOut,
-    coordinates: Coordinates,
-) -> dict[Method, Floats]:
-    """Every local fit's direct forecasts in one set of coordinates."""
-    library = Library(recording, coordinates, horizon, cap)
-    room = len(library.points) - 2 * held_out.theiler - 1
-    fits = dict.fromkeys(fit._replace(neighbors=min(fit.neighbors, room)) for fit in FITS)
-    methods = [Method(library, fit) for fit in fits if fit.neighbors > library.points.shape[1]]
-    return (
-        dict(zip(methods, _forecast(contexts, horizon, held_out, methods), strict=True))
-        if methods
-        else {}
-    )
+@dataclass(frozen=True)
+class _Audition:
+    """Origins in the training data, on which every method forecasts."""
+
+    recording: Recording
+    cap: int
+    contexts: Floats
+    truth: Floats
+    held_out: HeldOut
+
+    def run(
+        self, local: Sequence[Coordinates], linear: Sequence[Coordinates], workers: Workers
+    ) -> dict[Method, Floats]:
+        """Each method's forecasts, starting with the plain linear AR's."""
+        tried: dict[Method, Floats] = {}
+        for each in linear:
+            tried |= self._try([Method(Library(self.recording, each, 1, self.cap), None, True)])
+        for found in run(self._try_direct, local, workers, "Tuning"):
+            tried |= found
+        if self.truth.shape[1] > 1:
+            one_step = {
+                method: rms(made[:, :1] - self.truth[:, :1])[0] for method, made in tried.items()
+            }
+            best = sorted((method for method in tried if method.fit), key=one_step.__getitem__)
+            again = [[method._replace(iterated=True)] for method in best[:ITERATED]]
+            for found in run(self._try, again, workers, "Tuning"):
+                tried |= found
+        return tried
+
+    def _try_direct(self, coordinates: Coordinates) -> dict[Method, Floats]:
+        library = Library(self.recording, coordinates, self.truth.shape[1], self.cap)
+        room = len(library.points) - 2 * self.held_out.theiler - 1
+        fits = dict.fromkeys(fit._replace(neighbors=min(fit.neighbors, room)) for fit in FITS)
+        enough = room > library.points.shape[1]
+        return self._try([Method(library, fit) for fit in fits if enough])
+
+    def _try(self, methods: Sequence[Method]) -> dict[Method, Floats]:
+        return _forecast(self.contexts, self.truth.shape[1], self.held_out, methods)
 
 
 def _forecast(
     contexts: Floats, horizon: int, held_out: HeldOut | None, methods: Sequence[Method]
-) -> list[Floats]:
+) -> dict[Method, Floats]:
     """The forecasts of one iterated method, or of direct ones that share a library."""
+    if not methods:
+        return {}
     library, fit, iterated = methods[0]
     if iterated:
-        return [library.iterated(contexts, fit, horizon, held_out)]
-    return library.direct(contexts, [method.fit for method in methods], held_out)
-
-
-def _weights(errors: Sequence[Floats]) -> tuple[Floats, Floats]:
-    """Weights, (method, horizon), and held-out errors, from each method's (origin, horizon).
-
-    The first method reaches every horizon; a direct one may reach only the first.
-    """
-    weights, held_out = (
-        np.zeros((len(errors), errors[0].shape[1])),
-        np.full(errors[0].shape, np.nan),
-    )
-    for h in range(errors[0].shape[1]):
-        checkpoint()
-        known = np.flatnonzero(~np.isnan(errors[0][:, h]))
-        if len(known) < BLOCKS:
-            raise ValueError(f"train has too few unbroken stretches to forecast {h + 1} steps.")
-        able = np.flatnonzero([each.shape[1] > h for each in errors])
-        table = np.array([errors[k][known, h] for k in able])
-        for voters, judges in folds(known, BLOCKS, 0):
-            chosen = _votes(table[:, voters])
-            np.add.at(weights[:, h], able[chosen], 1 / (BLOCKS * VOTES))
-            held_out[known[judges], h] = table[chosen][:, judges].mean(axis=0)
-    return weights, held_out
-
-
-def _votes(errors: Floats) -> list[int]:
-    """Each vote goes to the method that most improves the average of those before."""
-    chosen: list[int] = []
-    squares = np.einsum("ij,ij->i", errors, errors)
-    for _ in range(VOTES):
-        chosen.append(int(np.argmin(squares + 2 * errors @ errors[chosen].sum(axis=0))))
-    return chosen
+        return {methods[0]: library.iterated(contexts, fit, horizon, held_out)}
+    forecasts = library.direct(contexts, [method.fit for method in methods], held_out)
+    return dict(zip(methods, forecasts, strict=True))
 
 
 def _recipe(weights: dict[Method, float]) -> str:

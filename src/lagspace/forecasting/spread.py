@@ -30,9 +30,8 @@ class Spread:
             known = ~np.isnan(column)
             given, sizes = signs[:, known, h].T, np.abs(column[known])
             logs = np.log(sizes + 0.2 * sizes.mean() + np.finfo(float).tiny)
-            self.powers[:, 0, h] = np.linalg.lstsq(
-                given - given.mean(axis=0), logs - logs.mean(), 1e-6
-            )[0].clip(LEAST_POWERS, 1)
+            slopes = np.linalg.lstsq(given - given.mean(axis=0), logs - logs.mean(), 1e-6)[0]
+            self.powers[:, 0, h] = slopes.clip(LEAST_POWERS, 1)
             scaled = -column[known] / np.exp(given @ self.powers[:, 0, h])
             scaled *= 1 + min(DOUBT * (h + 1) / len(linear.points), 0.5)
             # Each origin keeps its place, so that the draws are whole paths and can be summed.
