@@ -46,16 +46,13 @@ def examine(
         require_variation(column, describe_lags([lag]).capitalize())
     model, predictions = candidate.fit(recording, rows)
     errors = table.target - predictions
-    faults: list[patterns.Pattern]
+    faults: list[patterns.Pattern] = []
     if candidate.refitted and isinstance(model, Polynomial):
-        design, faults = model.design(recording.past(model.lags, rows)), []
+        design = model.design(recording.past(model.lags, rows))
         errors = least_squares.leave_one_out(design, table.target)[:, -1]
     elif isinstance(model, KernelAR) and model.lags:
         # A smoother always has some bias, which says nothing of whether its lags are enough.
-        design, faults = (
-            smooth_terms(recording.past(model.lags, rows), table.target, predictions),
-            [],
-        )
+        design = smooth_terms(recording.past(model.lags, rows), table.target, predictions)
     else:
         design, faults = predictions[:, np.newaxis], patterns.calibration(errors, predictions)
     volatility = None if candidate.volatility is None else candidate.volatility[rows]
@@ -65,7 +62,7 @@ def examine(
     mean = dependence = untested(lags, len(rows))
     step, with_xi, remarks = 0.0, [True] * len(lags), []
     if exact:
-        if not is_exact(np.append(errors, -errors), table.target):
+        if not is_exact(np.append(errors, 0), table.target):
             raise ValueError(
                 f"x is exactly a constant plus a multiple of the predictions of {candidate.name}: "
                 "the residuals are constant once that wrong offset or slope is mended."

@@ -100,8 +100,9 @@ def optimize_space(
         extended = np.vstack(
             [directions, maximize(objective, whitened.starts(generator, directions), workers)]
         )
-        useful += useful == j - 1 and _convincing(len(table.rows) - seen, *held_out(extended)[-2:])
-        if useful < j and n_directions is None:
+        if useful == j - 1 and _convincing(len(table.rows) - seen, *held_out(extended)[-2:]):
+            useful = j
+        elif n_directions is None:
             break
         directions = extended / np.linalg.norm(extended, axis=1, keepdims=True)
     if joint and len(directions) > 1:
