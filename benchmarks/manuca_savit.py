@@ -85,7 +85,7 @@ def curve(ax, number, found, what, label=None):
     ax.plot(found.values, values, label=label)
     ax.set(title=f"Figure {number}", xlabel=found.parameter, ylabel=what)
     if label:
-        ax.legend(fontsize="small")
+        ax.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
 def figures_1_to_4(axes):

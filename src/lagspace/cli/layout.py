@@ -21,6 +21,8 @@ from lagspace.cli.cells import (
 ALIGNED, WIDELY_ALIGNED = r"\s+", r"\s{2,}"
 SEPARATORS = ("\t", ";", ",", "|", ALIGNED, WIDELY_ALIGNED)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?\d+[.,]\d+$")
+#: So many lines at each end are enough to tell the layout.
+SAMPLE = 300
 COMMENT = ("#", "%", "//")
 
 
@@ -38,7 +40,7 @@ def find_layout(
     head: list[str], tail: list[str], separator: str | None, decimal: str | None
 ) -> Layout:
     """The layout, from a text's first and last lines. Given options are taken as they are."""
-    lines = [line for line in head if line.strip() and not is_comment(line)]
+    lines = [line for line in head if line.strip() and not is_comment(line)][:SAMPLE]
     if not any(re.search(r"\d", line) for line in lines):
         raise ValueError("The file has no numbers in it.")
     if separator is None:
@@ -77,7 +79,11 @@ def find_layout(
     # In one column, a lone word after the last number is a bad cell rather than a footnote.
     ending = (is_row(line) or _is_stray(line, width) for line in reversed(tail))
     footer = next((k for k, found in enumerate(ending) if found), 0)
-    sample = [split(line, separator) for line in head[skip:] + tail if is_row(line)]
+    sample = [
+        split(line, separator)
+        for line in head[skip : skip + SAMPLE] + tail[-SAMPLE:]
+        if is_row(line)
+    ]
     names += [""] * (width - len(names))
     return Layout(separator, names, skip, footer, *find_marks(sample, separator, decimal))
 
@@ -117,7 +123,7 @@ def _is_header(cells: list[str], rows: list[list[str]]) -> bool:
 
 def _separator(lines: list[str], decimal: str | None) -> str:
     """The first separator that cuts most lines into clean cells; a tab if there is one column."""
-    merits = {each: _merit(lines[:50], lines[-200:], each) for each in SEPARATORS}
+    merits = {each: _merit(lines[:50], lines[-100:], each) for each in SEPARATORS}
     best = max(merits, key=merits.__getitem__)
     share, headed = merits[best]
     if share < 0.5:

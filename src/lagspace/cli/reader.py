@@ -187,17 +187,22 @@ def _in_time_order(
             f"Line {line}: the time {times.loc[line]} is repeated. "
             "Remove one row, or name separate runs with --trial COLUMN."
         )
-    if dated or len(frame) < 3:
+    if dated:
         return frame.set_axis(pd.Index(times))
-    grid = regular(times.to_numpy())
-    if grid and rolls_over(times, grid.steps):
-        grid = None
-    spots = places_on(grid, len(frame), max(10 * len(frame), 10**6))
-    filled = np.interp(np.arange(spots[-1] + 1), spots, times)
-    index = pd.Index(
-        filled if (filled % 1).any() else filled.astype(np.int64), name=times.name or None
+    return _with_missing_rows(frame, times)
+
+
+def _with_missing_rows(frame: pd.DataFrame, times: "pd.Series[float]") -> pd.DataFrame:
+    labels = times.to_numpy()
+    grid = regular(labels) if len(labels) > 2 else None
+    if grid and grid.steps.max() > 1 and not rolls_over(times, grid.steps):
+        spots = places_on(grid, len(frame), max(10 * len(frame), 10**6))
+        labels = np.interp(np.arange(spots[-1] + 1), spots, labels)
+        frame = frame.set_axis(spots).reindex(range(len(labels)))
+    whole = labels.clip(-1e18, 1e18).astype(np.int64)
+    return frame.set_axis(
+        pd.Index(whole if (whole == labels).all() else labels, name=times.name or None)
     )
-    return frame.set_axis(spots).reindex(range(len(index))).set_axis(index)
 
 
 def _from_month_table(table: Table, missing: Sequence[str]) -> Data:

@@ -86,7 +86,7 @@ def find_times(table: Table, columns: list[int], order: str | None) -> "pd.Serie
 def rolls_over(times: "pd.Series[float]", steps: Any) -> bool:
     """Whether each jump only resets the last digits, as in 2021.12, 2022.01 or 0850, 0900."""
     jumps = np.flatnonzero(steps > 1)
-    if not len(jumps) or (str(times.name).casefold() == "year" and not (times % 1).any()):
+    if str(times.name).casefold() == "year" and not (times % 1).any():
         return False
     decimals = next((k for k in range(4) if np.allclose(times, times.round(k), 0, 1e-7)), 0)
     codes = np.rint(times.to_numpy() * 10**decimals)

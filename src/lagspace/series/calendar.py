@@ -88,6 +88,8 @@ def _grid(index: pd.DatetimeIndex | pd.PeriodIndex) -> Grid | None:
 def regular(ticks: Integers | Floats) -> Grid | None:
     """The steps, if nearly all the ticks are close to a whole number of one common step apart."""
     gaps = np.diff(ticks)
+    if 0 < gaps.max() <= 1.01 * gaps.min():  # the usual case, quickly
+        return Grid(np.ones(len(gaps), np.intp), gaps[0].item())
     shortest = np.quantile(gaps, 0.1, method="lower")
     if shortest <= 0:
         return None
