@@ -102,7 +102,7 @@ def commands():
             pd.Series(x, index, name="x").to_csv(path, index=index is not None)
             options = build_parser().parse_args(["check", path])
             ours = timed(lambda options=options: read_data(options).summary(), 2)[1]
-            plain = partial(pd.read_csv, path, parse_dates=["date"] if index is dates else False)
+            plain = partial(pd.read_csv, path)
             row(f"a million rows, {name}", ours, "pandas.read_csv", timed(plain, 2)[1])
 
         heading("Whole commands on both cores, seconds", "command", "1,000 points", "10,000")

@@ -22,7 +22,7 @@ ALIGNED, WIDELY_ALIGNED = r"\s+", r"\s{2,}"
 SEPARATORS = ("\t", ";", ",", "|", ALIGNED, WIDELY_ALIGNED)
 ENDS_IN_DECIMAL = re.compile(r"(^|\s)[-+]?\d+[.,]\d+$")
 #: So many lines at each end are enough to tell the layout.
-SAMPLE = 300
+SAMPLE = 120
 COMMENT = ("#", "%", "//")
 
 
@@ -123,7 +123,7 @@ def _is_header(cells: list[str], rows: list[list[str]]) -> bool:
 
 def _separator(lines: list[str], decimal: str | None) -> str:
     """The first separator that cuts most lines into clean cells; a tab if there is one column."""
-    merits = {each: _merit(lines[:50], lines[-100:], each) for each in SEPARATORS}
+    merits = {each: _merit(lines[:20], lines[-60:], each) for each in SEPARATORS}
     best = max(merits, key=merits.__getitem__)
     share, headed = merits[best]
     if share < 0.5:

@@ -38,17 +38,17 @@ class Data:
 
     def summary(self) -> dict[str, Any]:
         """The column, the rows, the gaps and the range."""
-        values = pd.concat([trial[0] for trial in self.trials])
+        values = np.concatenate([trial[0].to_numpy() for trial in self.trials])
         span = sum(
             int(places(trial.index, len(trial), shorten=False)[-1]) + 1 for trial in self.trials
         )
         return {
             "column": self.name,
             "rows": self.rows,
-            "gaps": span - int(values.count()),
+            "gaps": span - int(np.count_nonzero(~np.isnan(values))),
             "trials": len(self.trials),
-            "minimum": float(values.min()),
-            "maximum": float(values.max()),
+            "minimum": float(np.nanmin(values)),
+            "maximum": float(np.nanmax(values)),
             "notes": self.notes,
         }
 
@@ -98,8 +98,7 @@ def _only_value_column(table: Table, free: list[int], clocks: list[int]) -> int:
         cells = table.cells[column].dropna().iloc[:SAMPLE]
         return sum(bool(NUMBERISH.fullmatch(str(cell).strip())) for cell in cells) > len(cells) / 5
 
-    numeric = [column for column in free if is_numeric(column)]
-    choices = [column for column in numeric if column not in clocks]
+    choices = [column for column in free if column not in clocks and is_numeric(column)]
     if len(choices) == 1:
         return choices[0]
     if choices:
@@ -129,7 +128,9 @@ def _values(table: Table, column: int, missing: Sequence[str]) -> "pd.Series[flo
 
 def _refuse_sentinels(values: "pd.Series[float]", label: str) -> None:
     suspects = [
-        v for v in (values.min(), values.max()) if v == -1 or SENTINEL.fullmatch(f"{v:.7g}")
+        v
+        for v in (np.fmin.reduce(values.to_numpy()), np.fmax.reduce(values.to_numpy()))
+        if v == -1 or SENTINEL.fullmatch(f"{v:.7g}")
     ]
     for extreme in suspects:
         rest = values[~values.isin(suspects)].dropna()

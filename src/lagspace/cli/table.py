@@ -11,11 +11,13 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from lagspace.cli.cells import GAPS
-from lagspace.cli.layout import COMMENT, WIDELY_ALIGNED, find_layout, is_comment, split
+from lagspace.cli.layout import COMMENT, WIDELY_ALIGNED, Layout, find_layout, is_comment, split
 
 MAX_BYTES, MAX_COLUMNS = 2**30, 10_000
 #: The characters at each end of a text from which its layout is found.
 HEAD, TAIL = 2**15, 2**12
+COMMENT_LINE = re.compile(rf'(?m)^[ \t"]*({"|".join(COMMENT)})')
+PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+)?")
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -104,7 +106,8 @@ def read_table(
     text = str(from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS).best() or "\0")
     if "\0" in text:
         raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or npy.")
-    return _from_text(text, separator, decimal)
+    verbatim = path != "-" and Path(path).is_file() and len(text) == len(data) and "\r" not in text
+    return _from_text(text, separator, decimal, Path(path).absolute() if verbatim else None)
 
 
 def _from_array(array: np.ndarray) -> Table:
@@ -138,11 +141,16 @@ def _sheet_as_text(data: bytes, sheet: str | None, decimal: str) -> str:
     )
 
 
-def _from_text(text: str, separator: str | None, decimal: str | None) -> Table:
+def _from_text(
+    text: str, separator: str | None, decimal: str | None, file: Path | None = None
+) -> Table:
+    """`file` is one that holds exactly this text."""
     text = text.removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    end = len(text.rstrip("\n \t\x1a"))
+    end = len(text)
+    while end and text[end - 1] in "\n \t\x1a":  # as rstrip, without copying the text
+        end -= 1
     head, tail = _ends(text, end)
     layout = find_layout(head, tail, separator, decimal)
     if len(layout.names) > MAX_COLUMNS:
@@ -152,40 +160,56 @@ def _from_text(text: str, separator: str | None, decimal: str | None) -> Table:
     if len(head) - layout.skip == 1 and len(layout.names) > 9:
         raise ValueError("The values are all on one line; put the series down one column.")
     start = sum(len(line) + 1 for line in head[: layout.skip])
-    body = text[start : end - sum(len(line) + 1 for line in tail[len(tail) - layout.footer :])]
+    stop = end - sum(len(line) + 1 for line in tail[len(tail) - layout.footer :])
     comments = []
-    if any(mark[0] in body for mark in COMMENT) and re.search(r'(?m)^[ \t"]*(#|%|//)', body):
-        lines = body.split("\n")
-        comments = [k for k, line in enumerate(lines) if is_comment(line)]
-        body = "\n".join(line for line in lines if not is_comment(line))
-    try:
-        cells = pd.read_csv(
-            io.BytesIO(body.encode()),
-            sep=layout.separator,
-            names=list(range(len(layout.names))),
-            decimal=layout.decimal,
-            na_values=GAPS,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            engine="python" if layout.separator == WIDELY_ALIGNED else "c",
-        )
-    except pd.errors.ParserError as error:
-        cause = re.sub(
-            r"(?<=line )\d+|(?<=row )\d+", lambda n: str(int(n[0]) + layout.skip), str(error)
-        )
-        raise ValueError(
-            f"The rows don't make a table: {cause.split('error: ')[-1].strip()}."
-        ) from None
-    cells.index = pd.Index(
-        np.delete(np.arange(len(cells) + len(comments)), comments) + layout.skip + 1
-    )
+    if any(text.find(mark[0], start, stop) >= 0 for mark in COMMENT) and COMMENT_LINE.search(
+        text, start, stop
+    ):
+        comments = [k for k, line in enumerate(text[start:stop].split("\n")) if is_comment(line)]
+    if file and not comments and stop >= len(text) - 1 and '"' not in text[:start]:
+        cells = _parse(
+            file, layout.skip, head[layout.skip :], layout
+        )  # pandas reads it in parallel
+    else:
+        body = text[start:stop]
+        if comments:
+            body = "\n".join(line for line in body.split("\n") if not is_comment(line))
+        cells = _parse(io.BytesIO(body.encode()), 0, head[layout.skip :], layout)
+    numbers = pd.RangeIndex(layout.skip + 1, layout.skip + 1 + len(cells) + len(comments))
+    cells.index = numbers.delete(comments) if comments else numbers
     return Table(
         _without_blank_lines(cells, text, layout.separator),
         layout.names,
         layout.decimal,
         layout.thousands,
     )
+
+
+def _parse(source: Path | io.BytesIO, skip: int, sample: list[str], layout: Layout) -> pd.DataFrame:
+    first = split(sample[0], layout.separator) if sample else []
+    try:
+        return pd.read_csv(
+            source,
+            skiprows=skip,
+            compression=None,
+            sep=layout.separator,
+            names=list(range(len(layout.names))),
+            decimal=layout.decimal,
+            na_values=GAPS,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            # These two only save time.
+            skipinitialspace=f"{layout.separator} " in "".join(sample),
+            parse_dates=[k for k, cell in enumerate(first) if PLAIN_DATE.fullmatch(cell)],
+            date_format="ISO8601",
+            engine="python" if layout.separator == WIDELY_ALIGNED else "c",
+        )
+    except pd.errors.ParserError as error:
+        cause = str(error).split("error: ")[-1].strip()
+        cause = re.sub(
+            r"(?<=line )\d+|(?<=row )\d+", lambda n: str(int(n[0]) + layout.skip - skip), cause
+        )
+        raise ValueError(f"The rows don't make a table: {cause}.") from None
 
 
 def _ends(text: str, end: int) -> tuple[list[str], list[str]]:

@@ -53,12 +53,13 @@ def find_times(table: Table, columns: list[int], order: str | None) -> "pd.Serie
     parts = {part: column for part, column in _parts(table).items() if column in columns}
     numbers: dict[str, Any] = {part: _part(table, column) for part, column in parts.items()}
     if dated:
-        text = table.cells[dated[0]].astype("string")
+        dates = table.cells[dated[0]]
         if len(dated) > 1 and re.match(r"\d\d?:\d\d", str(table.cells[dated[1]].iloc[0])):
-            text = text + " " + table.cells[dated[1]].astype("string")
-        dates = parse_dates(text, order)
+            dates = dates.astype("string") + " " + table.cells[dated[1]].astype("string")
+        if dates.dtype.kind != "M":
+            dates = parse_dates(dates.astype("string"), order)
         if "hour" in parts and dates.dtype.kind == "M" and not dates.is_unique:
-            dates += pd.to_timedelta(60 * numbers["hour"] + numbers.get("minute", 0), "min")
+            dates = dates + pd.to_timedelta(60 * numbers["hour"] + numbers.get("minute", 0), "min")
         return _complete(dates, table, dated[0])
     if "quarter" in parts:
         numbers.setdefault("month", 3 * numbers.pop("quarter") - 2)
@@ -114,6 +115,8 @@ def is_month_table(table: Table) -> bool:
 
 def _holds_dates(table: Table, column: int) -> bool:
     cells = table.cells[column].iloc[:SAMPLE].dropna()
+    if cells.dtype.kind == "M":
+        return True
     if (
         cells.dtype.kind in "iufb"
         or not len(cells)
