@@ -18,14 +18,21 @@ BLOCK_VALUES = 2**15
 
 
 def resample(
-    block: Block, n_resamples: int, length: int, rng: Seed, workers: Workers, *, least: int = 1
+    block: Block,
+    n_resamples: int,
+    length: int,
+    rng: Seed,
+    workers: Workers,
+    *,
+    values: int = BLOCK_VALUES,
+    least: int = 1,
 ) -> Floats:
-    """The statistics of `n_resamples` replicates, each `length` long, `least` or more at a time.
+    """The statistics of `n_resamples` replicates, each `length` long.
 
-    Each block has its own random stream, and the blocks depend only on `length`, so the
-    result is the same whoever runs them.
+    A block holds about so many `values`, in a multiple of `least` replicates. Each has its own
+    random stream, so the result is the same whoever runs them.
     """
-    blocks = spans(n_resamples, max(least, min(BLOCK_VALUES // length, 256) // least * least))
+    blocks = spans(n_resamples, max(least, min(values // length, 256) // least * least))
     tasks = list(zip(streams(rng, len(blocks)), blocks, strict=True))
     return np.concatenate(run(partial(_run_block, block), tasks, workers, "Resampling"))
 

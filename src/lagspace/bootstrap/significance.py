@@ -123,7 +123,10 @@ def significance(
         rows = usable_rows(plan.conditions, recording, fitted, theiler)
     scorer = _Scorer(hypothesis, plan, [*functions.values()], rows, theiler, model is not None)
     statistic = scorer.score(Replicates(recording.values[np.newaxis], fitted))[0]
-    outcomes = resample(scorer, n_resamples, len(recording.values), generator, workers)
+    # With fewer replicates in a block, numpy would keep the GIL while it refits them.
+    outcomes = resample(
+        scorer, n_resamples, len(recording.values), generator, workers, values=2**16
+    )
     redrawn = int(outcomes[:, -1].sum())
     if redrawn > n_resamples:
         raise ValueError(DIVERGING)
