@@ -1,4 +1,7 @@
-"""`count_pairs` beside scipy's and scikit-learn's trees, set-up included on both sides."""
+"""`count_pairs` beside scipy's and scikit-learn's trees, set-up included on both sides.
+
+The noise has independent columns; the other tables are lags of one series.
+"""
 
 import sys
 from functools import partial
@@ -42,14 +45,15 @@ def compare(points, radius):
 
 if __name__ == "__main__":
     length = max(SIZES) + 8
-    series = {"noise": processes.white(length, 0), "Hénon": ls.datasets.henon(length, rng=0)}
+    series = {"Hénon": ls.datasets.henon(length, rng=0)}
     if (ecg := real("ecg")) is not None:
         series["ECG"] = ecg
-    cases = list(product(series, MUS))
+    cases = list(product(["noise", *series], MUS))
     heading("Pair counts", "points", "columns", "ms", *(f"{name} {mu}" for name, mu in cases))
     ratios = []
     for n, columns in product(SIZES, [2, 3, 5, 8]):
         tables = {name: processes.lag_matrix(x, columns - 1)[:n] for name, x in series.items()}
+        tables["noise"] = np.random.default_rng(0).normal(size=(n, columns))
         times, gains = np.transpose(
             [compare(tables[name], mu * tables[name][:, 0].std()) for name, mu in cases]
         )

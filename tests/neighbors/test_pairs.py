@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import cKDTree
 
 import lagspace as ls
@@ -53,6 +54,16 @@ def test_a_ramp_in_tenths_follows_float64():
 def test_integers_around_each_change_of_method(n):
     points = np.random.default_rng(n).integers(6, size=(n, 2))
     assert ls.count_pairs(points, 1) == plain.count(points, 1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_delay_vectors_and_near_misses(seed):
+    rng = np.random.default_rng(seed)
+    x = awkward_points(rng, rng.choice([40, 1200]), 1)[:, 0]
+    points = sliding_window_view(x, rng.choice([2, 3, 9]))[:, :: rng.choice([1, -1])].copy()
+    for _ in range(2):
+        assert ls.count_pairs(points, 1, theiler=seed % 3) == plain.count(points, 1, seed % 3)
+        points[20, 1] += 3
 
 
 def test_duplicates_overfill_a_leaf():

@@ -10,6 +10,7 @@ from libc.string cimport memcpy, memset
 from lagspace.runtime.simd cimport count_within4
 
 cdef enum:
+    STRANDS = 4
     BLOCK = 256  # points sent down the tree together, so that their loads overlap
 
 
@@ -67,22 +68,40 @@ def find_windows(const double[:, ::1] ascending, const double[::1] radius,
                   radius[b % radius.shape[0]], &windows[b, 0, 0], &windows[b, 1, 0])
 
 
+cdef inline Py_ssize_t window_end(const double* ascending, Py_ssize_t n, double radius,
+                                  Py_ssize_t r, Py_ssize_t end) noexcept nogil:
+    """The first rank too far above r, searching from `end`."""
+    cdef int step
+    while end + 8 <= n:  # eight at a time leaves little to mispredict
+        step = (count_within4(ascending + end, ascending[r], radius)
+                + count_within4(ascending + end + 4, ascending[r], radius))
+        end += step
+        if step < 8:
+            return end
+    while end < n and ascending[end] - ascending[r] <= radius:
+        end += 1
+    return end
+
+
 cdef inline void slide(const double* ascending, Py_ssize_t n, double radius,
                        int* low, int* high) noexcept nogil:
-    cdef Py_ssize_t r, end = 0
-    cdef int step, start = 0
+    cdef Py_ssize_t ends[STRANDS]
+    cdef Py_ssize_t r, k, length = n // STRANDS
+    cdef int start = 0
+    # Each window waits for the one before, so several stretches advance side by side.
+    for k in range(STRANDS):
+        ends[k] = k * length
+    for r in range(length):
+        for k in range(STRANDS):
+            ends[k] = window_end(ascending, n, radius, k * length + r, ends[k])
+            high[k * length + r] = <int>ends[k]
+    for r in range(STRANDS * length, n):
+        high[r] = <int>window_end(ascending, n, radius, r, max(r, ends[STRANDS - 1]))
+    # Closeness is mutual: the first rank beyond r's window doesn't reach back to r.
     memset(low, 0, n * sizeof(int))
     for r in range(n):
-        step = 4
-        while step == 4 and end + 4 <= n:  # four at a time leaves little to mispredict
-            step = count_within4(ascending + end, ascending[r], radius)
-            end += step
-        if step == 4:
-            while end < n and ascending[end] - ascending[r] <= radius:
-                end += 1
-        high[r] = <int>end
-        if end < n:
-            low[end] = <int>r + 1  # closeness is mutual: `end` doesn't reach back to r
+        if high[r] < n:
+            low[high[r]] = <int>r + 1
     for r in range(n):
         start = max(start, low[r])
         low[r] = start

@@ -24,7 +24,9 @@ from lagspace.runtime.simd cimport (
 cdef enum:
     LEAF = 512  # the bits in a set
     CHUNK = 64  # points whose neighbour sets are held at once
-    RUN = 16  # entries of `below` written at once
+    BLOCK = 512  # ranks dealt out at once
+    SHORT_RUN = 16  # entries of `below` written at once, where a leaf's ranks are dense
+    LONG_RUN = 64  # and where they are sparse
     ALIGNMENT = 64
 
 cdef enum Relation:
@@ -128,21 +130,28 @@ cdef arrange_one(const int[:, ::1] order, const int[:, :, ::1] windows, Py_ssize
 cdef inline void deal(Sorted source, const int* slots, const int* starts, int* cursor,
                       Arranged column) noexcept nogil:
     """Hand the ranks out to the leaves, lowest first. A lone leaf needs no `cursor`."""
-    cdef Py_ssize_t r, t, leaf, place, filled = -1
-    for r in range(source.size):
-        t = source.times[r] + source.lag
-        if t >= source.size or slots[t] < 0:
-            continue
-        leaf, place = <unsigned int>slots[t] // LEAF, <unsigned int>slots[t] % LEAF
-        if cursor == NULL:
-            filled += 1
-        else:
-            filled = cursor[leaf]
-            cursor[leaf] += 1
-        column.rank[filled], column.member[filled] = <int>r, <int>place
-        if cursor != NULL:
-            place += starts[leaf]
-        column.low[place], column.high[place] = source.low[r], source.high[r]
+    cdef int ranks[BLOCK]
+    cdef unsigned int homes[BLOCK]
+    cdef Py_ssize_t block, r, t, k, found, leaf, place, filled = -1
+    for block in range((source.size + BLOCK - 1) // BLOCK):
+        # Looking the rows up apart from placing them lets the cache misses overlap.
+        found = 0
+        for r in range(block * BLOCK, min(source.size, (block + 1) * BLOCK)):
+            t = source.times[r] + source.lag
+            if t < source.size and slots[t] >= 0:
+                ranks[found], homes[found] = <int>r, slots[t]
+                found += 1
+        for k in range(found):
+            r, leaf, place = ranks[k], homes[k] // LEAF, homes[k] % LEAF
+            if cursor == NULL:
+                filled += 1
+            else:
+                filled = cursor[leaf]
+                cursor[leaf] += 1
+            column.rank[filled], column.member[filled] = <int>r, <int>place
+        for k in range(found):
+            place = homes[k] if cursor == NULL else starts[homes[k] // LEAF] + homes[k] % LEAF
+            column.low[place], column.high[place] = source.low[ranks[k]], source.high[ranks[k]]
 
 
 def count_leaves(list arranged, list subsets, const int[::1] starts, Py_ssize_t ranks,
@@ -154,7 +163,7 @@ def count_leaves(list arranged, list subsets, const int[::1] starts, Py_ssize_t 
     cdef Job job = Job(NULL, NULL, len(arranged), counts.shape[1], &starts[0])
     cdef const int[:, ::1] storage
     cdef Py_ssize_t b, c, points = starts[starts.shape[0] - 1]
-    cdef Py_ssize_t below_size = ranks + 2 * RUN
+    cdef Py_ssize_t below_size = ranks + 2 * LONG_RUN
     cdef int target
     cdef Column* column
     cdef void* memory = allocate(
@@ -215,20 +224,28 @@ cdef void index_leaf(Column* column, int start, int size) noexcept nogil:
     cdef const int* rank = column.arranged.rank + start
     cdef const int* member = column.arranged.member + start
     cdef Bits* prefix = column.prefix
-    cdef uint16_t* below = column.below
-    cdef Py_ssize_t p, k, end, r = 0, first = rank[0]
-    column.first_rank, column.last_rank = rank[0], rank[size - 1]
+    cdef Py_ssize_t p
     cdef Bits lowest = bits_load(ONE_BIT[0])
     for p in range(size):
         bits_store(prefix + p, lowest)
         lowest = bits_xor(lowest, bits_load(ONE_BIT[member[p] & 7] + 64 - (member[p] >> 3)))
+    bits_store(prefix + size, lowest)
+    column.first_rank, column.last_rank = rank[0], rank[size - 1]
+    if column.last_rank - column.first_rank < 6 * size:
+        count_below(rank, size, column.below, SHORT_RUN)
+    else:
+        count_below(rank, size, column.below, LONG_RUN)
+
+
+cdef inline void count_below(const int* rank, int size, uint16_t* below, int run) noexcept nogil:
+    cdef Py_ssize_t p, k, end, r = 0, first = rank[0]
+    for p in range(size):
         end = rank[p] - first + 1
         while r < end:  # a whole run at a time; the next point overwrites the excess
-            for k in range(RUN):
+            for k in range(run):
                 below[r + k] = <uint16_t>p
-            r += RUN
+            r += run
         r = end
-    bits_store(prefix + size, lowest)
     below[r] = <uint16_t>size
 
 

@@ -57,7 +57,7 @@ def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:
     from scipy.spatial import cKDTree
 
     n = points.shape[1]
-    sample = points.T[evenly(n, n * CELL_SAMPLE // CELL_ROWS)]
+    sample = points.take(evenly(n, n * CELL_SAMPLE // CELL_ROWS), axis=1).T
     tree = cKDTree(sample, CELL_SAMPLE, compact_nodes=False)
     nodes: list[Any] = [tree.tree]
     column, split, lesser = [], [], []

@@ -54,9 +54,23 @@ def count_pairs(
     theiler = whole("theiler", theiler, least=0)
     if len(rows) < 2:
         return 0
-    columns = Variable(values).within(radii).split()
+    if min(radii) == max(radii) and (series := _embedded_series(values)) is not None:
+        column = Variable(series).within(radii[0])  # lags of one series share one sort
+        columns, rows = [column.lagged(k) for k in range(len(values))], rows + (len(values) - 1)
+    else:
+        columns = Variable(values).within(radii).split()
     counts = count_close(columns, [range(len(columns))], rows, theiler=theiler, workers=workers)
     return int(counts[0, 0])
+
+
+def _embedded_series(columns: Floats) -> Floats | None:
+    """The series whose consecutive lags the columns are, in either order, if there is one."""
+    for ordered in (columns, columns[::-1]) if len(columns) > 1 else ():
+        if ordered[0, 1] == ordered[1, 0] and not np.count_nonzero(
+            ordered[:-1, 1:] != ordered[1:, :-1]
+        ):
+            return np.concatenate([ordered[0], ordered[1:, -1]])
+    return None
 
 
 def count_close(

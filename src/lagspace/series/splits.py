@@ -21,7 +21,8 @@ def evenly(count: int, most: int) -> Integers:
     if count <= most:
         return np.arange(count)
     edges = np.arange(most + 1) * count // most
-    return np.array(edges[:-1] + np.arange(most) * GOLDEN_RATIO % 1 * np.diff(edges), np.intp)
+    turns = np.arange(most) * GOLDEN_RATIO
+    return np.array(edges[:-1] + (turns - np.floor(turns)) * (edges[1:] - edges[:-1]), np.intp)
 
 
 def at_random(count: int, most: int, generator: np.random.Generator) -> Integers:
