@@ -25,7 +25,11 @@ def text(found):
 def test_step_down_by_hand():
     # Every column holds 0..9, so all are studentised alike.
     pooled = np.array([[9, 0, 1, 2, 3, 4, 5, 6, 7, 8], [7, 9, 8, 0, 1, 2, 3, 4, 5, 6.0]]).T
-    assert step_down(pooled[0], pooled[1:], [1, 1], 0.1).pvalues.tolist() == [0.2, 0.3]
+    family = step_down(pooled[0], pooled[1:], [1, 1], 0.1)
+    assert family.pvalues.tolist() == [0.2, 0.3]
+    np.testing.assert_allclose(
+        family.evidence, (pooled[0] - pooled[1:].mean(0)) / pooled[1:].std(0)
+    )
 
 
 @pytest.mark.parametrize("noise", ["gaussian", "skewed", "garch"])
@@ -153,6 +157,11 @@ def test_a_trend_or_season_is_named(kind, extra):
     found = check(processes.ar2(400, 1) + extra, ls.AR(2))
     assert f"misses a {kind}" in found.conclusion
     assert kind == "trend" or found.mean.patterns[0].size == pytest.approx(24, abs=0.5)
+
+
+def test_a_pass_on_a_wandering_series_carries_a_caution():
+    found = check(processes.white(300, 1).cumsum() + np.arange(300) / 2, ls.AR(1))
+    assert found.conclusion.endswith("The series has a trend: see below.")
 
 
 def test_an_exact_fit_has_no_p_value():

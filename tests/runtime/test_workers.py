@@ -146,6 +146,7 @@ def test_the_bar_shows_only_on_a_terminal(monkeypatch, capsys, terminal):
     "call",
     [
         lambda: ls.AR(10**9),
+        lambda: ls.check(range(10**12)),
         lambda: ls.delta(X, range(1, 10**12)),
         lambda: ls.Polynomial(lags=100, degree=10),
         lambda: ls.check(X, n_resamples=10**12),

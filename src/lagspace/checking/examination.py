@@ -60,7 +60,9 @@ def examine(
 
     exact = is_exact(regression.residuals, table.target)
     mean = dependence = untested(lags, len(rows))
-    step, with_xi, remarks = 0.0, [True] * len(lags), []
+    step, with_xi = 0.0, [True] * len(lags)
+    features: dict[str, str] = {}
+    remarks = []
     if exact:
         if not is_exact(np.append(errors, 0), table.target):
             raise ValueError(
@@ -74,7 +76,7 @@ def examine(
         step = rounding_step(table.target, float(regression.residuals.std()))
         with_xi = xi_applies(regression)
         dependence = _dependence(regression, lags, with_xi, step, settings)
-        remarks = patterns.remarks_on_series(table.target, rows)
+        features = patterns.remarks_on_series(table.target, rows)
         if isinstance(model, KernelAR) and model.lags:
             bias = max(0, 1 - regression.residuals.var() / errors.var())
             remarks.append(
@@ -97,7 +99,8 @@ def examine(
         dither=step,
         outliers=outliers,
         without_xi=[lag for lag, xi in zip(lags, with_xi, strict=True) if not xi],
-        remarks=remarks,
+        features=[*features],
+        remarks=[*features.values(), *remarks],
         residuals=table.target - predictions,
         past=table.past,
     )

@@ -42,7 +42,17 @@ def step_down(
     pvalues = np.empty(len(sizes))
     pvalues[weakest_first] = np.maximum.accumulate(raw[::-1])[::-1]
     beaten = max(1, int(level * len(scores)))
-    return Family(evidence, pvalues, float(np.sort(largest[:, -1])[-beaten]))
+    threshold = np.sort(largest[:, -1])[-beaten]
+    return Family(
+        _left_out(evidence, len(scores)), pvalues, float(_left_out(threshold, len(scores)))
+    )
+
+
+def _left_out(scores: Floats, count: int) -> Floats:
+    """The paper's Σ: each score against the others alone, where it has no ceiling."""
+    with np.errstate(invalid="ignore"):
+        sigma: Floats = scores * np.sqrt(count / np.maximum(count - 1 - scores**2, 1e-6))
+    return sigma
 
 
 def _studentised(values: Floats) -> Floats:

@@ -12,6 +12,8 @@ from lagspace.series.scale import is_constant
 SHARE_OF_LEVEL = 1 / 50
 #: A trend or cycle with this share of the series' variance is worth a remark.
 DOMINANT = 0.5
+#: A trend with less of the residual variance than this is not worth naming, however certain.
+SLIGHT = 0.002
 #: A season must repeat this often, or it can't be told from a trend.
 LEAST_CYCLES = 4
 
@@ -45,23 +47,23 @@ def in_time(residuals: Floats, rows: Integers) -> list[Pattern]:
     period, power, frequencies = _strongest_cycle(residuals, rows)
     # Each ordinate of the periodogram is exponential, given residuals of mean zero.
     season = Pattern("season", _weighted(frequencies * math.exp(-power)), period)
-    return [Pattern("trend", _pvalue(residuals, times), share), season]
+    return [Pattern("trend", _pvalue(residuals, times) if share > SLIGHT else 1.0, share), season]
 
 
-def remarks_on_series(values: Floats, rows: Integers) -> list[str]:
-    """Sentences on a trend or cycle that dominates the series itself."""
+def remarks_on_series(values: Floats, rows: Integers) -> dict[str, str]:
+    """What dominates the series itself, "a trend" or "a cycle", with sentences on each."""
     rest = values - np.polynomial.Polynomial.fit(rows, values, 2)(rows)
     drift = 1 - rest.var() / values.var()
     period, power, _ = _strongest_cycle(rest, rows)
     cycle = min(1.0, 2 * power / len(rows))
-    remarks = []
+    remarks = {}
     if drift > DOMINANT:
-        remarks.append(
+        remarks["a trend"] = (
             f"The series has a trend or wanders ({drift:.0%} of its variance). These tests "
             "assume a steady series, so check its differences too."
         )
     if cycle > DOMINANT:
-        remarks.append(
+        remarks["a cycle"] = (
             f"The series has a season or cycle of about {period:.3g} samples ({cycle:.0%} of its "
             "variance about the trend). If the calendar drives it, check with it removed too."
         )

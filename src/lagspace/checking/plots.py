@@ -44,7 +44,7 @@ def residuals(check: "Check", lag: Lag | None, ax: "Axes | None") -> "Axes":
     column, errors = check.past[:, check.lags.index(lag)], check.residuals
     name = describe_lags([lag])
     ax = labelled(ax, f"Residuals of {check.name} against {name}", f"value at {name}", "residual")
-    scatter(ax, column, errors, color=GREY, label="residuals")
+    scatter(ax, column, errors, color=GREY, zorder=0, label="residuals")
     labels = bins(column, bin_count(len(column)))
     centres, means = bin_means(column, labels), bin_means(errors, labels)
     spreads = np.sqrt(bin_means((errors - means[labels]) ** 2, labels))

@@ -80,6 +80,8 @@ class Check(Result):
     outliers: int
     #: The lags at which ξ could not be tested.
     without_xi: list[Lag]
+    #: What dominates the series itself: "a trend", "a cycle", both or neither.
+    features: list[str]
     remarks: list[str] = field(repr=False)
     residuals: Floats = field(repr=False)
     #: The tested lags beside the residuals, (row, lag).

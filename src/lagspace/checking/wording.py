@@ -22,6 +22,11 @@ PATTERN_NAMES = {
 
 def conclusion(check: "Check") -> str:
     """The first line."""
+    caution = f" The series has {join_words(check.features)}: see below." if check.features else ""
+    return _finding(check) + caution
+
+
+def _finding(check: "Check") -> str:
     mean, dependence, name = check.mean, check.dependence, check.name
     if check.exact:
         return f"{EXACT_FIT}, so {name} leaves nothing to test."

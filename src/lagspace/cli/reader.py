@@ -194,7 +194,7 @@ def _in_time_order(
 
 
 def _with_missing_rows(frame: pd.DataFrame, times: "pd.Series[float]") -> pd.DataFrame:
-    labels = times.to_numpy()
+    labels: Any = times.to_numpy()
     grid = regular(labels) if len(labels) > 2 else None
     if grid and grid.steps.max() > 1 and not rolls_over(times, grid.steps):
         spots = places_on(grid, len(frame), max(10 * len(frame), 10**6))

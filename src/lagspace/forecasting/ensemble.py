@@ -92,7 +92,9 @@ class Ensemble:
         mean = np.where(np.isnan(truth), tried[autoregression], truth + errors)
         self.chief = max(self.weights, key=lambda method: self.weights[method][0])
         self.furthest = self._remoteness(contexts, held_out).max()
-        self.spread = Spread(autoregression.library, contexts, mean, errors)
+        self.spread = Spread(
+            autoregression.library, rms(tried[autoregression] - truth), contexts, mean, errors
+        )
 
     def forecast(self, contexts: Floats, generator: np.random.Generator) -> Outlook:
         """The weighted average, with its uncertainty."""

@@ -10,8 +10,8 @@ from lagspace.runtime.types import Booleans, Floats
 #: Few stretches of a horizon's length show too little of what can happen, so intervals are
 #: widened by this much over their number.
 DOUBT = 8
-#: A series may grow wilder than it ever was in training, so recent errors always count a little.
-LEAST_POWERS = 0.5, 0
+#: A series may grow wilder than it ever was in training, so recent errors always count.
+LEAST_POWERS = 0.7, 0
 
 
 class Spread:
@@ -20,8 +20,10 @@ class Spread:
     Both powers are fitted to held-out errors, whose quantiles then give the intervals.
     """
 
-    def __init__(self, linear: Library, contexts: Floats, mean: Floats, errors: Floats) -> None:
-        self.linear = linear
+    def __init__(
+        self, linear: Library, linear_error: Floats, contexts: Floats, mean: Floats, errors: Floats
+    ) -> None:
+        self.linear, self.linear_error = linear, linear_error
         signs = self._signs(contexts, mean)
         self.limits = np.quantile(signs, [0, 1], axis=1, keepdims=True)
         self.powers = np.zeros((2, 1, errors.shape[1]))
@@ -45,7 +47,7 @@ class Spread:
         """
         signs = self._signs(contexts, mean).clip(self.limits[0] - 1, self.limits[1] + 1)
         scale = np.exp((signs * self.powers).sum(axis=0))
-        linear = self.linear.residuals.std() / np.maximum(self.offsets[0].std(axis=1), 1e-100)
+        linear = self.linear_error / np.maximum(self.offsets[0].std(axis=1), 1e-100)
         scale[strange] = np.maximum(scale[strange], linear)
         floor = 0.0 if self.linear.low >= 0 and np.nanmin(contexts) >= 0 else -np.inf
         return Outlook(mean, scale, self.offsets, strange.astype(np.intp), floor)

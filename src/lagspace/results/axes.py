@@ -25,7 +25,7 @@ def require_matplotlib() -> None:
 def labelled(ax: "Axes | None", title: str, x: str, y: str, *, whole_x: bool = False) -> "Axes":
     """`ax`, or new axes, with a title and axis labels. `whole_x` keeps x's ticks on integers."""
     require_matplotlib()
-    from matplotlib.ticker import MaxNLocator
+    from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
     if ax is None:
         import matplotlib.pyplot as plt
@@ -34,6 +34,8 @@ def labelled(ax: "Axes | None", title: str, x: str, y: str, *, whole_x: bool = F
     ax.set_title(literal(title), loc="left", fontsize="medium", wrap=True)
     ax.set(xlabel=literal(x), ylabel=literal(y))
     ax.spines[["top", "right"]].set_visible(False)
+    if isinstance(formatter := ax.xaxis.get_major_formatter(), ScalarFormatter):
+        formatter.set_useOffset(False)
     if whole_x:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return ax

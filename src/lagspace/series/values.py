@@ -8,11 +8,11 @@ from lagspace.runtime.types import Floats, Integers, SeriesLike
 
 def as_floats(data: SeriesLike, name: str) -> Floats:
     """`data` as an array of any shape. It may share memory with `data`, so never write to it."""
+    _refuse_huge(len(data) if isinstance(data, range | list | tuple) else 0, name)
     array = np.asarray(data)
     if array.dtype.kind == "O" and hasattr(data, "iloc"):
         array = data.to_numpy(object, na_value=np.nan)  # pandas' own NA is no float
-    if array.size > MAX_POINTS:
-        raise ValueError(f"{name} has {array.size:,} values; the limit is {MAX_POINTS:,}.")
+    _refuse_huge(array.size, name)
     if array.dtype.kind not in "biufO":
         kind = {"c": "complex numbers", "M": "dates", "m": "durations"}.get(
             array.dtype.kind, "text"
@@ -25,6 +25,11 @@ def as_floats(data: SeriesLike, name: str) -> Floats:
     if hasattr(data, "filled"):
         values = np.where(np.ma.getmaskarray(data), np.nan, values)
     return values
+
+
+def _refuse_huge(size: int, name: str) -> None:
+    if size > MAX_POINTS:
+        raise ValueError(f"{name} has {size:,} values; the limit is {MAX_POINTS:,}.")
 
 
 def refuse_infinite(values: Floats, name: str) -> None:
