@@ -1,6 +1,7 @@
 # Each target sets up what it needs in .venv. It takes Python 3.11 or later and a C compiler.
 PYTHON ?= python3
 BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
 BENCHMARKS ?= counting bootstrap cross_validation classical reconstruction forecasting sweep
@@ -36,13 +37,13 @@ reproduce: .venv/lagspace .venv/group-extras
 	$(BIN)/python -m benchmarks.cheng_tong
 
 wheel: .venv/group-release
-	PATH="$(CURDIR)/$(BIN):$$PATH" bash scripts/wheel.sh
+	bash scripts/wheel.sh
 
 sanitize: .venv/lagspace .venv/group-test
-	PATH="$(CURDIR)/$(BIN):$$PATH" bash scripts/sanitize.sh
+	bash scripts/sanitize.sh
 
 portability: .venv/lagspace .venv/group-test .venv/group-release
-	PATH="$(CURDIR)/$(BIN):$$PATH" bash scripts/portability.sh
+	bash scripts/portability.sh
 
 clean:
 	rm -rf .venv build dist out wheelhouse docs/_build src/*.egg-info
