@@ -60,7 +60,7 @@ def significance(
     Parameters
     ----------
     x : series
-    model : model, fitted result, predictions or None
+    model : object or None
         Anything that `check` takes. `AR` and `Polynomial` are refitted on each replicate.
     statistics : str, sequence or mapping
         Names: ``"phi"``, ``"omitted"``, ``"xi1"``, ``"rho2"``, ``"delta1"``,

@@ -37,7 +37,7 @@ class Backtest(Result):
     rmse: dict[int, float]
     #: The share of values inside the `level` interval.
     coverage: dict[int, float]
-    #: The paper's P(|error| < ε), with ε = mu standard deviations of the training part.
+    #: The paper's P(abs(error) < ε), with ε = mu standard deviations of the training part.
     hit_rate: dict[int, float]
     #: The RMSE of "linear" (an AR), "last" (the last value) and "mean", at the same origins.
     baselines: dict[str, dict[int, float]]
