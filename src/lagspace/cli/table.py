@@ -106,7 +106,7 @@ def read_table(
     text = str(from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS).best() or "\0")
     if "\0" in text:
         raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or npy.")
-    verbatim = path != "-" and Path(path).is_file() and len(text) == len(data) and "\r" not in text
+    verbatim = path != "-" and Path(path).is_file() and data.isascii() and "\r" not in text
     return _from_text(text, separator, decimal, Path(path).absolute() if verbatim else None)
 
 
