@@ -85,29 +85,31 @@ def read_table(
     path: str, separator: str | None = None, decimal: str | None = None, sheet: str | None = None
 ) -> Table:
     """Read text, xlsx or npy, from a file or, for "-", from standard input."""
-    too_large = path != "-" and Path(path).stat().st_size > MAX_BYTES
-    data = (
-        b""
-        if too_large
-        else sys.stdin.buffer.read(MAX_BYTES + 1)
-        if path == "-"
-        else Path(path).read_bytes()
-    )
-    if too_large or len(data) > MAX_BYTES:
-        raise ValueError("The file is past the limit of 1 GiB; cut out the part that you need.")
+    data = _read_bytes(path)
     if data.startswith(b"\x93NUMPY"):
         return _from_array(np.load(io.BytesIO(data)))
     if data.startswith(b"PK\x03\x04"):
-        return _from_text(
-            _sheet_as_text(data, sheet, decimal or "."),
-            ";" if decimal == "," else ",",
-            decimal or ".",
-        )
+        return _from_sheet(data, sheet, decimal or ".")
     text = str(from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS).best() or "\0")
     if "\0" in text:
         raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or npy.")
     verbatim = path != "-" and Path(path).is_file() and data.isascii() and "\r" not in text
     return _from_text(text, separator, decimal, Path(path).absolute() if verbatim else None)
+
+
+def _read_bytes(path: str) -> bytes:
+    if path == "-":
+        data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    else:
+        _refuse_large(Path(path).stat().st_size)
+        data = Path(path).read_bytes()
+    _refuse_large(len(data))  # a pipe has no size until it is read
+    return data
+
+
+def _refuse_large(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError("The file is past the limit of 1 GiB; cut out the part that you need.")
 
 
 def _from_array(array: np.ndarray) -> Table:
@@ -121,7 +123,7 @@ def _from_array(array: np.ndarray) -> Table:
     )
 
 
-def _sheet_as_text(data: bytes, sheet: str | None, decimal: str) -> str:
+def _from_sheet(data: bytes, sheet: str | None, decimal: str) -> Table:
     try:
         sheets = pd.read_excel(io.BytesIO(data), sheet_name=None, header=None, engine="openpyxl")
     except ImportError:
@@ -136,9 +138,9 @@ def _sheet_as_text(data: bytes, sheet: str | None, decimal: str) -> str:
             f"Choose a sheet that has data with --sheet: the workbook has {list(sheets)}."
         )
     cells = sheets[found[0]].dropna(axis=1, how="all").replace(r"[\r\n]+", " ", regex=True)
-    return cells.to_csv(
-        header=False, index=False, sep=";" if decimal == "," else ",", decimal=decimal
-    )
+    separator = ";" if decimal == "," else ","
+    text = cells.to_csv(header=False, index=False, sep=separator, decimal=decimal)
+    return _from_text(text, separator, decimal)
 
 
 def _from_text(
@@ -167,9 +169,8 @@ def _from_text(
     ):
         comments = [k for k, line in enumerate(text[start:stop].split("\n")) if is_comment(line)]
     if file and not comments and stop >= len(text) - 1 and '"' not in text[:start]:
-        cells = _parse(
-            file, layout.skip, head[layout.skip :], layout
-        )  # pandas reads it in parallel
+        # Given the file itself, pandas reads it in parallel.
+        cells = _parse(file, layout.skip, head[layout.skip :], layout)
     else:
         body = text[start:stop]
         if comments:

@@ -107,10 +107,12 @@ class FlexibleModel(Model):
         mix = np.random.default_rng(0).random(len(self.lags))
         known, asked = (t.target + (t.past * mix).sum(axis=1) for t in (training, table))
         order = known.argsort()
-        by_value = order[np.searchsorted((known[order][1:] + known[order][:-1]) / 2, asked)]
+        ascending = known[order]
+        by_value = order[np.searchsorted((ascending[1:] + ascending[:-1]) / 2, asked)]
         by_time = np.searchsorted(training.rows, table.rows).clip(max=len(order) - 1)
         # A copy in single precision is still the same series.
         slack = min(2e-7 * np.abs(training.target).max(), 1e-3 * training.scale)
+        distinct = np.diff(ascending).all()
         positions = np.full(len(asked), -1)
         for guess in by_value, by_time:
             same = np.isclose(
@@ -118,6 +120,6 @@ class FlexibleModel(Model):
             ).all(axis=1)
             same &= np.abs(training.target[guess] - table.target) <= slack
             # On a grid, a new row can equal a training row by chance; a shared stretch can't.
-            if same.sum() >= min(len(same), len(order)) / 2 or len(np.unique(known)) == len(known):
+            if same.sum() >= min(len(same), len(order)) / 2 or distinct:
                 positions[same] = guess[same]
         return positions
