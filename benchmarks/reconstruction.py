@@ -8,7 +8,8 @@ import lagspace as ls
 from benchmarks.counting import scipy_count
 from benchmarks.harness import heading, over_seeds, row, timed
 from lagspace.reconstruction.predictability import Predictability
-from lagspace.series.recording import read
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import consecutive
 from tests import processes
 
 B1 = [1, -1.4, 0.3, 0.2]
@@ -61,8 +62,8 @@ if __name__ == "__main__":
         row(f"{share:.0%}", *over_seeds(partial(recovery, share), range(10)).max(axis=0))
 
     heading("One evaluation of S, 4,096 points", "directions", "ms", "cKDTree", "ratio")
-    recording, lags = read(lorenz(0)), (1, 2, 3, 4)
-    table = recording.table(lags, recording.rows(lags))
+    recording, lags = as_recording(lorenz(0)), consecutive(4)
+    table = recording.table(lags, recording.times(lags))
     judge = Predictability(table, 0.05, 0)
     y = table.past @ np.array([[1, -0.27, 0.002, 0.006], [1, -1, 0.24, -0.006], [0, 0, 0, 1]]).T
     for j in 1, 2, 3:

@@ -8,7 +8,7 @@ from statsmodels.tsa.ar_model import AutoReg
 from statsmodels.tsa.arima.model import ARIMA
 
 import lagspace as ls
-from lagspace.checking.family import step_down
+from lagspace.bootstrap.stepdown import step_down
 from tests import processes
 
 PLANTED = processes.planted(400, 1)

@@ -8,7 +8,7 @@ import lagspace as ls
 from lagspace.models import least_squares
 from lagspace.models.model import Model
 from lagspace.models.polynomial import ar_by_aic
-from lagspace.series.recording import read
+from lagspace.series.inputs import as_recording
 from tests import processes
 
 SUNSPOTS = ls.datasets.sunspots().to_numpy()
@@ -22,7 +22,9 @@ def test_ar_equals_statsmodels(lags):
 
 
 def test_aic_agrees_with_statsmodels():
-    assert list(ar_by_aic(read(SUNSPOTS)).lags) == ar_select_order(SUNSPOTS, 24, "aic").ar_lags
+    assert (
+        list(ar_by_aic(as_recording(SUNSPOTS)).lags) == ar_select_order(SUNSPOTS, 24, "aic").ar_lags
+    )
 
 
 def test_fit_leaves_the_model_unfitted():
@@ -55,12 +57,12 @@ def test_polynomial_text_is_never_evaluated(text):
 
 
 def test_compiled_recursion_equals_stepping_in_python():
-    recording = read(processes.with_gaps(processes.ar2(120, 0), 0, 0.03))
+    recording = as_recording(processes.with_gaps(processes.ar2(120, 0), 0, 0.03))
     model = ls.Polynomial("x1 + x1*x3 + x2").fit(recording)
-    rows = recording.rows(model.lags)
+    rows = recording.times(model.inputs)
     shocks = np.random.default_rng(0).normal(0, 0.1, (11, len(rows)))
     np.testing.assert_allclose(
-        model.simulate(recording, rows, shocks), Model.simulate(model, recording, rows, shocks)
+        model.iterate(recording, rows, shocks), Model.iterate(model, recording, rows, shocks)
     )
 
 

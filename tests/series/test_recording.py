@@ -4,8 +4,8 @@ import pytest
 
 import lagspace as ls
 from lagspace.series.calendar import following
-from lagspace.series.lags import describe_lags, parse_lags
-from lagspace.series.recording import read
+from lagspace.series.inputs import align, as_recording
+from lagspace.series.lags import SERIES, Lag, consecutive, describe_lags, parse_lags
 from tests import processes
 
 
@@ -18,13 +18,22 @@ def test_one_gap_costs_three_rows_at_two_lags():
     assert np.flatnonzero(np.isnan(broken.predict(x))).tolist() == [0, 1, 51, 52]
 
 
-def test_no_row_spans_a_gap_that_its_lags_would_step_over():
-    assert read([0, 1, 2, 3, np.nan, 5, 6, 7, 8, 9]).rows([3]).tolist() == [3, 8, 9]
+def test_a_row_needs_only_the_values_that_it_reads():
+    x = [0, 1, 2, 3, np.nan, 5, 6, 7, 8, 9]
+    assert as_recording(x).times([Lag(SERIES, 3)]).tolist() == [3, 5, 6, 8, 9]
+    assert as_recording([x[:4], x[5:]]).times([Lag(SERIES, 3)]).tolist() == [3, 8, 9]
+
+
+@pytest.mark.parametrize(("delay", "share"), [(1, 0.5), (1, 0.2), (2, 0.5), (3, 0.3)])
+def test_the_affordable_lags_are_the_most_that_keep_the_share(delay, share):
+    recording = as_recording([processes.with_gaps(processes.white(101, k), k) for k in range(3)])
+    kept = [len(recording.times(consecutive(k, delay), 0)) for k in range(100)]
+    assert recording.affordable(delay, share) == np.sum(np.array(kept) >= share * kept[0]) - 1
 
 
 def test_no_row_spans_two_trials():
-    recording = read([[1, 2, 3], np.array([10, 20, 30, 40])])
-    table = recording.table([1, 2], recording.rows([1, 2]))
+    recording = as_recording([[1, 2, 3], np.array([10, 20, 30, 40])])
+    table = recording.table(consecutive(2), recording.times(consecutive(2)))
     assert table.target.tolist() == [3, 30, 40]
     assert table.past.tolist() == [[2, 1], [20, 10], [30, 20]]
 
@@ -45,7 +54,7 @@ def test_a_theiler_window_stays_within_a_trial():
 )
 def test_every_kind_of_gap_is_the_same(spoil):
     x, gap = np.arange(20) ** 2, np.arange(20) == 7
-    np.testing.assert_array_equal(read(spoil(x, gap)).values, np.where(gap, np.nan, x))
+    np.testing.assert_array_equal(as_recording(spoil(x, gap)).values, np.where(gap, np.nan, x))
 
 
 @pytest.mark.parametrize("freq", ["B", "D", "W", "MS", "ME", "QE", "YS", "h", "15min"])
@@ -53,7 +62,10 @@ def test_every_kind_of_gap_is_the_same(spoil):
 def test_missing_dates_are_gaps_and_the_index_continues(freq, tz):
     dates = pd.date_range("2001-03-10", periods=63, freq=freq, tz=tz)
     kept = dates[:60].delete([20, 21])
-    assert np.flatnonzero(np.isnan(read(pd.Series(range(58), kept)).values)).tolist() == [20, 21]
+    assert np.flatnonzero(np.isnan(as_recording(pd.Series(range(58), kept)).values)).tolist() == [
+        20,
+        21,
+    ]
     assert following(kept, 3).tolist() == dates[60:].tolist()
 
 
@@ -78,27 +90,32 @@ def test_a_driver_with_no_values_is_named():
 
 def test_events_at_irregular_times_have_no_gaps():
     times = pd.to_datetime(np.random.default_rng(0).uniform(1, 9, 50).cumsum(), unit="s")
-    assert len(read(pd.Series(range(50), times)).values) == 50
+    assert len(as_recording(pd.Series(range(50), times)).values) == 50
 
 
 def test_dates_out_of_order_are_refused():
     with pytest.raises(ValueError, match="sort_index"):
-        read(pd.Series(range(9), pd.date_range("2000", periods=9)[::-1]))
+        as_recording(pd.Series(range(9), pd.date_range("2000", periods=9)[::-1]))
 
 
 def test_pandas_objects_align_by_index():
     x = pd.Series([1.0, 2, 4], [10, 11, 12])
-    np.testing.assert_array_equal(read(x).align(pd.Series([7, 5], [12, 11]), "z"), [np.nan, 5, 7])
+    np.testing.assert_array_equal(
+        align(pd.Series([7, 5], [12, 11]), as_recording(x), "z"), [np.nan, 5, 7]
+    )
     with pytest.raises(ValueError, match="share no label"):
-        read(x).align(pd.Series([1, 2, 3]), "z")
+        align(pd.Series([1, 2, 3]), as_recording(x), "z")
     with pytest.raises(ValueError, match="as long as x"):
-        read(x).align([1, 2], "z")
+        align([1, 2], as_recording(x), "z")
 
 
 def test_lags():
-    assert parse_lags(3, delay=5) == (5, 10, 15)
-    assert parse_lags([0, 2], drivers=["z"]) == (2, ("z", 0), ("z", 2))
-    assert parse_lags([("z", 1), 3, 2]) == (("z", 1), 3, 2)
+    def public(*arguments, **options):
+        return [lag.public for lag in parse_lags(*arguments, **options)]
+
+    assert public(3, delay=5) == [5, 10, 15]
+    assert public([0, 2], drivers=["z"]) == [2, ("z", 0), ("z", 2)]
+    assert public([("z", 1), 3, 2]) == [("z", 1), 3, 2]
     assert describe_lags([1, 2, 3, 7, ("z", 2)]) == "lags 1-3 and 7, and lag 2 of z"
     with pytest.raises(ValueError, match="at least 1, not 0"):
         parse_lags([0, 1])

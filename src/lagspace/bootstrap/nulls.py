@@ -1,34 +1,17 @@
 """The null hypotheses of `significance`: how a replicate is made, and how it is predicted."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from lagspace.bootstrap import surrogates
 from lagspace.models import least_squares
-from lagspace.models.model import Model
-from lagspace.models.polynomial import Polynomial
+from lagspace.models.model import Assessment
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.recording import Recording, at
-
-#: Nulls that keep the model's predictions and replace its residuals.
-OF_RESIDUALS = {"fixed": surrogates.shuffled, "wild": surrogates.flipped}
-#: Nulls that replace the series itself.
-OF_SERIES = {
-    "shuffle": surrogates.shuffled,
-    "phase": surrogates.phase_randomized,
-    "iaaft": surrogates.iaaft,
-}
-HYPOTHESES = {
-    "recursive": "the model, driven by its own residuals in random order",
-    "fixed": "the model's predictions plus its residuals in random order",
-    "wild": "the model's predictions plus its residuals with random signs",
-    "shuffle": "independent values",
-    "phase": "linearly filtered Gaussian noise",
-    "iaaft": "linearly filtered Gaussian noise, seen through a monotone function",
-}
 
 #: A replicate has diverged once it strays this many times the data's range from the data.
 DIVERGED_RANGES = 100
@@ -41,89 +24,128 @@ DIVERGING = (
 class Replicates(NamedTuple):
     #: (batch, time), with NaN at the gaps.
     x: Floats
-    fitted: Floats
+    #: (batch, row), or (row,) if they are the same for all.
+    predictions: Floats
     #: Where lags of x are read, if not from x itself.
-    past: Floats | None = None
+    held: Floats | None = None
     #: How many diverged and were drawn again.
     redrawn: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Null:
-    """A null hypothesis about a recording, and a fitted model of it."""
+class Null(ABC):
+    """A null hypothesis about a recording, and a model's predictions at some of its times."""
 
-    kind: str
     recording: Recording
-    model: Model | None
-    refitted: bool
-    #: The times that have a prediction, and those predictions.
-    rows: Integers
-    predictions: Floats
+    times: Integers
+    fit: Assessment
 
+    hypothesis: ClassVar[str]
+    #: Whether replicates are made of residuals, and whether they are new series to predict.
+    needs_residuals: ClassVar[bool] = True
+    changes_lags: ClassVar[bool] = True
+    #: Whether replicates hold the observed values, and so are rounded as those are.
+    keeps_values: ClassVar[bool] = False
+
+    @abstractmethod
     def draw(self, generator: np.random.Generator, size: int) -> Replicates:
         """A batch of replicates, with the model's predictions of each."""
-        if self.kind in OF_RESIDUALS:
-            targets = self.predictions + OF_RESIDUALS[self.kind](self._residuals, generator, size)
-            fitted = (targets @ self._basis) @ self._basis.T if self.refitted else self.predictions
-            x = np.tile(self.recording.values, (size, 1))
-            x[:, self.rows] = targets
-            return Replicates(x, self._on_time_line(fitted), self.recording.values)
-        if self.kind in OF_SERIES:
-            x, redrawn = self._surrogates(generator, size), 0
-        else:
-            x, redrawn = self._recursive(generator, size)
-        return Replicates(x, self._on_time_line(self._predict(x)), redrawn=redrawn)
 
     @cached_property
-    def _residuals(self) -> Floats:
-        return self.recording.values[self.rows] - self.predictions
+    def residuals(self) -> Floats:
+        """The observed values less their predictions."""
+        return self.recording.values[self.times] - self.fit.predictions
 
-    @cached_property
-    def _basis(self) -> Floats:
-        assert isinstance(self.model, Polynomial)
-        past = self.recording.past(self.model.lags, self.rows)
-        return least_squares.basis(self.model.design(past))
+    def _predicted(self, x: Floats, redrawn: int = 0) -> Replicates:
+        if (model := self.fit.model) is None:
+            return Replicates(x, self.fit.predictions)
+        past = self.recording.past(model.inputs, self.times, x)
+        return Replicates(x, model.predict_each(past, at(x, self.times)), redrawn=redrawn)
 
-    def _recursive(self, generator: np.random.Generator, size: int) -> tuple[Floats, int]:
-        """Manuca & Savit's equation 11."""
-        assert self.model is not None
-        observed = self.recording.values[self.rows]
+
+class Recursive(Null):
+    """Manuca & Savit's equation 11."""
+
+    hypothesis = "the model, driven by its own residuals in random order"
+
+    def draw(self, generator: np.random.Generator, size: int) -> Replicates:
+        assert self.fit.model is not None
+        observed = self.recording.values[self.times]
         margin = DIVERGED_RANGES * np.ptp(observed)
         low, high = observed.min() - margin, observed.max() + margin
         kept, wanted, redrawn = [], size, 0
         while wanted:
             if redrawn > 30 + 4 * size:
                 raise ValueError(DIVERGING)
-            shocks = surrogates.shuffled(self._residuals, generator, wanted)
-            x = self.model.simulate(self.recording, self.rows, shocks)
-            path = at(x, self.rows)
+            shocks = surrogates.shuffled(self.residuals, generator, wanted)
+            x = self.fit.model.iterate(self.recording, self.times, shocks)
+            path = at(x, self.times)
             bounded = (path.min(axis=1) > low) & (path.max(axis=1) < high)
             wanted -= int(bounded.sum())
             redrawn += wanted
             if not redrawn:
-                return x, 0
+                return self._predicted(x)
             kept.append(x[bounded])
-        return np.concatenate(kept), redrawn
+        return self._predicted(np.concatenate(kept), redrawn)
 
-    def _surrogates(self, generator: np.random.Generator, size: int) -> Floats:
+
+class Fixed(Null):
+    hypothesis = "the model's predictions plus its residuals in random order"
+    changes_lags = False
+    scrambled = staticmethod(surrogates.shuffled)
+
+    def draw(self, generator: np.random.Generator, size: int) -> Replicates:
+        predictions = self.fit.predictions
+        targets = predictions + self.scrambled(self.residuals, generator, size)
+        if self.fit.model and self.fit.model.refitted:
+            predictions = (targets @ self._basis) @ self._basis.T
+        x = np.tile(self.recording.values, (size, 1))
+        x[:, self.times] = targets
+        return Replicates(x, predictions, self.recording.values)
+
+    @cached_property
+    def _basis(self) -> Floats:
+        assert self.fit.terms is not None
+        return least_squares.basis(self.fit.terms)
+
+
+class Wild(Fixed):
+    hypothesis = "the model's predictions plus its residuals with random signs"
+    scrambled = staticmethod(surrogates.flipped)
+
+
+class Shuffle(Null):
+    hypothesis = "independent values"
+    needs_residuals, keeps_values = False, True
+    surrogate = staticmethod(surrogates.shuffled)
+
+    def draw(self, generator: np.random.Generator, size: int) -> Replicates:
         values = self.recording.values
         x = np.tile(values, (size, 1))
-        present = np.flatnonzero(~np.isnan(values))
-        # A spectrum belongs to an unbroken stretch; a shuffle may cross the gaps.
-        breaks = np.flatnonzero((np.diff(present) > 1) & (self.kind != "shuffle")) + 1
-        for stretch in np.split(present, breaks):
-            x[:, stretch] = OF_SERIES[self.kind](values[stretch], generator, size)
-        return x
+        for stretch in self._stretches(np.flatnonzero(~np.isnan(values))):
+            x[:, stretch] = self.surrogate(values[stretch], generator, size)
+        return self._predicted(x)
 
-    def _predict(self, x: Floats) -> Floats:
-        if self.model is None:
-            return self.predictions
-        past = self.recording.past(self.model.lags, self.rows, x)
-        if self.refitted and isinstance(self.model, Polynomial):
-            return least_squares.fit_each(self.model.design(past), at(x, self.rows))
-        return self.model.evaluate(past.reshape(-1, past.shape[-1])).reshape(len(x), -1)
+    def _stretches(self, present: Integers) -> list[Integers]:
+        return [present]
 
-    def _on_time_line(self, fitted: Floats) -> Floats:
-        spread = np.full((*fitted.shape[:-1], len(self.recording.values)), np.nan)
-        spread[..., self.rows] = fitted
-        return spread
+
+class Phase(Shuffle):
+    hypothesis = "linearly filtered Gaussian noise"
+    keeps_values = False
+    surrogate = staticmethod(surrogates.phase_randomized)
+
+    def _stretches(self, present: Integers) -> list[Integers]:
+        """A spectrum belongs to an unbroken stretch."""
+        return np.split(present, np.flatnonzero(np.diff(present) > 1) + 1)
+
+
+class Iaaft(Phase):
+    hypothesis = "linearly filtered Gaussian noise, seen through a monotone function"
+    keeps_values = True
+    surrogate = staticmethod(surrogates.iaaft)
+
+
+NULLS: dict[str, type[Null]] = {
+    null.__name__.lower(): null for null in (Recursive, Fixed, Wild, Shuffle, Phase, Iaaft)
+}

@@ -6,38 +6,37 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lagspace.bootstrap.nulls import (
-    DIVERGING,
-    HYPOTHESES,
-    OF_RESIDUALS,
-    OF_SERIES,
-    Null,
-    Replicates,
-)
+from lagspace.bootstrap.nulls import DIVERGING, NULLS, Null, Replicates
 from lagspace.bootstrap.resample import resample
 from lagspace.bootstrap.tables import Significance, StatisticTest
-from lagspace.models.candidate import Candidate, as_candidate
+from lagspace.models.candidate import Candidate, as_candidate, shared_times
+from lagspace.models.model import Assessment
+from lagspace.probability.events import F, named
 from lagspace.probability.indicator import (
     EXACT_FIT,
     Condition,
     Indicator,
     Sample,
-    named,
-    usable_rows,
+    usable_times,
+    within,
 )
-from lagspace.probability.plan import Plan, indicator_values
+from lagspace.probability.plan import Events, Plan, indicator_values
 from lagspace.results.result import undecided
-from lagspace.runtime.arguments import MAX_RESAMPLES, one_of, whole
+from lagspace.runtime.arguments import check_choice, check_integer
+from lagspace.runtime.options import checks_options
+from lagspace.runtime.seeds import streams
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.runtime.workers import checkpoint
-from lagspace.series.blemishes import dithered, rounding_step
-from lagspace.series.lags import own_lags
-from lagspace.series.recording import Recording, read
+from lagspace.series.artifacts import dithered, rounding_step
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import FITTED, SERIES, consecutive
+from lagspace.series.recording import Recording
 from lagspace.series.scale import is_affine, is_exact
 
 Statistic: TypeAlias = str | Indicator | Callable[[Any, Any], float]
 
 
+@checks_options
 def significance(
     x: SeriesLike,
     model: Any,
@@ -60,12 +59,14 @@ def significance(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     model : object or None
         Anything that `check` takes. `AR` and `Polynomial` are refitted on each replicate.
     statistics : str, sequence or mapping
         Names: ``"phi"``, ``"omitted"``, ``"xi1"``, ``"rho2"``, ``"delta1"``,
-        ``"residual_delta1"`` and so on. Or a mapping from your own names to an `Indicator` or a
-        ``function(x, fitted)``.
+        ``"residual_delta1"``, ``"rho_rain[2]"`` for a driver, and so on. Or a mapping from your
+        own names to an `Indicator` or a ``function(x, fitted)``. ``"omitted"`` adds the model's
+        lags, or three if they are not known.
     mu : float
         The radius, in standard deviations.
     null : {"recursive", "fixed", "wild", "shuffle", "phase", "iaaft"}
@@ -74,14 +75,29 @@ def significance(
         lags with the residuals' signs flipped. The others are surrogates of the series itself,
         and allow ``model=None``.
     n_resamples : int
+        The number of replicates.
     exog : mapping or DataFrame, optional
-        The drivers that the model reads.
+        The drivers that the model or the statistics read. Every null keeps them as observed.
     dither : bool
         Spread rounded data over its rounding cells, where the null's replicates aren't rounded.
     delay : int
         The spacing of the lags that a δ conditions on.
     theiler, rng, workers
-        See :doc:`/conventions`.
+        The Theiler window, the seed, and the threads; see :doc:`/conventions`.
+
+    Returns
+    -------
+    Significance
+        A mapping from each statistic's name to its `StatisticTest`.
+
+    Notes
+    -----
+    For a statistic S, Σ = (S - mean) / sd over the replicates, and the p-value is
+    (1 + the replicates at or above S) / (1 + the replicates).
+
+    References
+    ----------
+    Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, equations 11 and 12.
 
     Examples
     --------
@@ -91,41 +107,39 @@ def significance(
     >>> found["rho1"].pvalue < 0.01
     True
     """
-    null = one_of("null", null, HYPOTHESES)
-    n_resamples = whole("n_resamples", n_resamples, least=2, most=MAX_RESAMPLES)
-    theiler = whole("theiler", theiler, least=0)
-    generator, recording = np.random.default_rng(rng), read(x, exog)
+    kind, recording = NULLS[check_choice("null", null, NULLS)], as_recording(x, exog)
+    check_integer("n_resamples", n_resamples, least=2)
+    dither_seed, replicate_seed = streams(rng, 2)
     candidate = None if model is None else as_candidate(model, recording)
-    lags = [lag for lag in candidate.lags if isinstance(lag, int)] if candidate else []
-    wanted = _by_name(statistics, lags or own_lags(3, delay), delay)
-    indicators = {name: each for name, each in wanted.items() if isinstance(each, Indicator)}
+    wanted = _by_name(statistics)
+    lags = (candidate.inputs if candidate else ()) or consecutive(3, delay)
+    indicators = {
+        name: each.events(mu)
+        if isinstance(each, Indicator)
+        else within(named(each, lags, delay), mu)
+        for name, each in wanted.items()
+        if isinstance(each, Indicator) or not callable(each)
+    }
     functions = {name: each for name, each in wanted.items() if name not in indicators}
-    plan = Plan(each.events(mu) for each in indicators.values())
+    plan = Plan(indicators.values())
+    _require_model(null, candidate, plan)
 
-    hypothesis = _fitted_null(null, recording, candidate, plan)
-    step = 0.0
-    if dither and null not in ("shuffle", "iaaft"):  # these two keep the rounded values
-        observed = recording.values[hypothesis.rows]
-        step = rounding_step(observed, float(np.std(observed - hypothesis.predictions)))
+    hypothesis, step = _fitted_null(kind, recording, candidate), 0.0
+    if dither and not kind.keeps_values:
+        step = rounding_step(recording.values[hypothesis.times], float(hypothesis.residuals.std()))
     if step:
-        recording = replace(recording, values=dithered(recording.values, step, generator))
-        # Any other model keeps its predictions, which may be held out only for the true values.
-        refit = hypothesis.refitted
-        hypothesis = (
-            _fitted_null(null, recording, candidate, plan)
-            if refit
-            else replace(hypothesis, recording=recording)
-        )
+        recording = recording.including({SERIES: dithered(recording.values, step, dither_seed)})
+        hypothesis = _fitted_null(kind, recording, candidate)
 
-    fitted = recording.spread(hypothesis.predictions, hypothesis.rows)
-    rows = hypothesis.rows
+    times, predictions = hypothesis.times, hypothesis.fit.predictions
+    recording = recording.including({FITTED: recording.spread(predictions, times)})
     if indicators:
-        rows = usable_rows(plan.conditions, recording, fitted, theiler)
-    scorer = _Scorer(hypothesis, plan, [*functions.values()], rows, theiler, model is not None)
-    statistic = scorer.score(Replicates(recording.values[np.newaxis], fitted))[0]
+        times = usable_times(plan.conditions, recording, theiler)
+    scorer = _Scorer(hypothesis, plan, [*functions.values()], times, theiler, model is not None)
+    statistic = scorer.score(Replicates(recording.values[np.newaxis], predictions))[0]
     # With fewer replicates in a block, numpy would keep the GIL while it refits them.
     outcomes = resample(
-        scorer, n_resamples, len(recording.values), generator, workers, values=2**16
+        scorer, n_resamples, len(recording.values), replicate_seed, workers, values=2**16
     )
     redrawn = int(outcomes[:, -1].sum())
     if redrawn > n_resamples:
@@ -133,9 +147,8 @@ def significance(
 
     tests = {}
     for k, name in enumerate([*indicators, *functions]):
-        idle = name in indicators and _is_idle(indicators[name], recording, fitted, rows)
         tests[name] = StatisticTest.of(float(statistic[k]), outcomes[:, k].copy())
-        if idle:
+        if name in indicators and _is_idle(indicators[name], recording, times):
             tests[name] = replace(tests[name], sigma=np.nan, pvalue=np.nan)
     if unknown := [name for name, test in tests.items() if np.isnan(test.pvalue)]:
         undecided(
@@ -147,11 +160,11 @@ def significance(
         {name: tests[name] for name in wanted},
         null,
         candidate.name if candidate else None,
-        hypothesis.refitted,
+        bool(candidate and candidate.refitted),
         n_resamples,
         redrawn,
         step,
-        len(rows),
+        len(times),
     )
 
 
@@ -160,7 +173,7 @@ class _Scorer:
     null: Null
     plan: Plan[Condition]
     functions: Sequence[Callable[[Any, Any], float]]
-    rows: Integers
+    times: Integers
     theiler: int
     has_model: bool
 
@@ -170,11 +183,11 @@ class _Scorer:
         return np.column_stack([self.score(replicates), np.eye(size, 1) * replicates.redrawn])
 
     def score(self, replicates: Replicates) -> Floats:
-        recording, (x, fitted, past, _) = self.null.recording, replicates
-        scores = [np.empty((len(x), 0))]
+        recording, (x, predictions, held, _) = self.null.recording, replicates
+        scores, fitted = [np.empty((len(x), 0))], recording.spread(predictions, self.null.times)
         if self.plan.conditions:
-            sample = Sample(x, fitted, self.rows, past)
-            counts = self.plan.count(sample.column, self.rows, self.theiler, recording.clock)
+            sample = Sample({**recording.channels, SERIES: x, FITTED: fitted}, self.times, held)
+            counts = self.plan.count(sample.column, self.times, self.theiler, recording.clock)
             scores.append(np.broadcast_to(indicator_values(counts), (len(x), counts.shape[1])))
         for function in self.functions:
             pairs = zip(x, np.broadcast_to(fitted, x.shape), strict=True)
@@ -187,9 +200,7 @@ class _Scorer:
         return float(function(restore(x), restore(fitted) if self.has_model else None))
 
 
-def _by_name(
-    statistics: Any, lags: Sequence[int], delay: int
-) -> dict[str, Callable[[Any, Any], float]]:
+def _by_name(statistics: Any) -> dict[str, Any]:
     if not isinstance(statistics, Mapping):
         listed = [statistics] if isinstance(statistics, str) or callable(statistics) else statistics
         statistics = {}
@@ -199,40 +210,37 @@ def _by_name(
             statistics[name if usable else f"statistic{k}"] = each
     if not statistics:
         raise ValueError("statistics is empty; name at least one, such as 'rho1'.")
-    return {
-        name: each if callable(each) else named(each, lags, whole("delay", delay))
-        for name, each in statistics.items()
-    }
+    return dict(statistics)
 
 
-def _fitted_null(
-    kind: str, recording: Recording, candidate: Candidate | None, plan: Plan[Condition]
-) -> Null:
-    if candidate is None:
-        if kind not in OF_SERIES:
-            raise ValueError(f"null={kind!r} needs a model; without one, use {[*OF_SERIES]}.")
-        if any(condition.source != "x" for condition in plan.conditions):
-            raise ValueError("Statistics of f or r need a model; without one, use 'delta1' etc.")
-        rows = recording.rows(())
-        return Null(kind, recording, None, False, rows, np.zeros(len(rows)))
-    if candidate.model is None and kind not in OF_RESIDUALS:
+def _require_model(null: str, candidate: Candidate | None, plan: Plan[Condition]) -> None:
+    if candidate is None and NULLS[null].needs_residuals:
+        others = [name for name, kind in NULLS.items() if not kind.needs_residuals]
+        raise ValueError(f"null={null!r} needs a model; without one, use {others}.")
+    if candidate is None and any(condition.needs_model for condition in plan.conditions):
+        raise ValueError("Statistics of f or r need a model; without one, use 'delta1' etc.")
+    if candidate and candidate.model is None and NULLS[null].changes_lags:
         raise ValueError(
-            f"null={kind!r} needs a model that can predict new series, but only the predictions "
+            f"null={null!r} needs a model that can predict new series, but only the predictions "
             f"of {candidate.name} are known. Use null='fixed' or null='wild'."
         )
-    least = candidate.model.least_rows if candidate.model else 3
-    rows = recording.rows(candidate.lags, *candidate.needed, least=least)
-    model, predictions = candidate.fit(recording, rows)
-    if is_exact(recording.values[rows] - predictions, recording.values[rows]):
+
+
+def _fitted_null(kind: type[Null], recording: Recording, candidate: Candidate | None) -> Null:
+    times = shared_times(recording, [candidate], spare=1) if candidate else recording.times(())
+    nothing = Assessment(None, *np.zeros((2, len(times))))
+    null = kind(recording, times, candidate.assess(recording, times) if candidate else nothing)
+    if candidate and is_exact(null.residuals, recording.values[times]):
         raise ValueError(f"{EXACT_FIT}, so there is nothing to resample or to test.")
-    return Null(kind, recording, model, candidate.refitted, rows, predictions)
+    return null
 
 
-def _is_idle(indicator: Indicator, recording: Recording, fitted: Floats, rows: Integers) -> bool:
-    """Whether the extra column only repeats f, as lag 1 does for an AR(1)."""
-    if "f" not in indicator.given or indicator.mu is not None:
-        return False
+def _is_idle(events: Events[Condition], recording: Recording, times: Integers) -> bool:
+    """Whether the extra columns only repeat f, as lag 1 does for an AR(1)."""
+    _, given, extra = events
     return all(
-        source == "x" and is_affine(fitted[rows], recording.values[rows - lag])
-        for source, lag, _ in indicator.events(1)[2]
+        Condition(F, mu) in given
+        and (lag.is_driver or lag.channel == SERIES)
+        and is_affine(recording.channel(FITTED)[times], recording.past([lag], times)[:, 0])
+        for lag, mu in extra
     )

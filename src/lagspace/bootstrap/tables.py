@@ -1,20 +1,16 @@
 """What `significance` returns, printed like Manuca & Savit's Tables I-III."""
 
 from dataclasses import field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from lagspace.bootstrap.nulls import HYPOTHESES
+from lagspace.bootstrap.nulls import NULLS
 from lagspace.bootstrap.resample import upper_pvalue
-from lagspace.results.axes import GREY, ORANGE, labelled, legend
+from lagspace.results.axes import GREY, ORANGE, Axes, labelled, legend
 from lagspace.results.result import Keyed, result
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import join_words
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @result
@@ -76,7 +72,8 @@ class Significance(Keyed[str, StatisticTest]):
     def details(self) -> list[str]:
         """The null, and how the replicates were made."""
         lines = [
-            f"Null: {HYPOTHESES[self.null]}; {self.n_resamples:,} replicates, {self.rows:,} rows."
+            f"Null: {NULLS[self.null].hypothesis}; "
+            f"{self.n_resamples:,} replicates, {self.rows:,} rows."
         ]
         if self.model:
             fate = "refitted on each replicate" if self.refitted else "not refitted"
@@ -109,7 +106,7 @@ class Significance(Keyed[str, StatisticTest]):
             }
         )
 
-    def plot(self, ax: "Axes | None" = None, *, name: str | None = None) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, name: str | None = None) -> Axes:
         """One statistic against its replicates; by default, the one with the lowest p-value."""
         name = name or min(self, key=lambda key: np.nan_to_num(self[key].pvalue, nan=2))
         test = self[name]

@@ -1,22 +1,25 @@
 """Does the model miss something, and at which lag?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from lagspace import defaults
 from lagspace.checking.examination import examine
 from lagspace.checking.settings import Settings
 from lagspace.checking.verdict import Check, Comparison
-from lagspace.models.candidate import Candidate, as_candidate
+from lagspace.models.candidate import Candidate, as_candidate, shared_times
 from lagspace.models.polynomial import ar_by_aic
-from lagspace.runtime.arguments import MAX_RESAMPLES, positive, whole
-from lagspace.runtime.types import Lag, Lags, Seed, SeriesLike, Workers
-from lagspace.series.blemishes import spikes
-from lagspace.series.lags import parse_lags, reach
-from lagspace.series.recording import Recording, read
-from lagspace.series.splits import at_random, row_cap
+from lagspace.runtime.arguments import check_integer
+from lagspace.runtime.options import checks_options
+from lagspace.runtime.seeds import streams
+from lagspace.runtime.types import Lags, Seed, SeriesLike, Workers
+from lagspace.series.artifacts import spikes
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import SERIES, Lag, consecutive, parse_lags, reach
+from lagspace.series.recording import Recording
+from lagspace.series.splits import at_random
 
 MAX_ROWS = 65_536
 LEAST_ROWS = 20
@@ -30,8 +33,8 @@ def check(
     *,
     lags: Lags | None = None,
     exog: Any = None,
-    level: float = 0.05,
-    n_resamples: int = 999,
+    level: float = defaults.LEVEL,
+    n_resamples: int = defaults.N_RESAMPLES,
     keep_outliers: bool = False,
     delay: int = 1,
     theiler: int = 0,
@@ -93,14 +96,15 @@ def check(
     )[""]
 
 
+@checks_options
 def compare(
     x: SeriesLike,
     models: Mapping[str, Any],
     *,
     lags: Lags | None = None,
     exog: Any = None,
-    level: float = 0.05,
-    n_resamples: int = 999,
+    level: float = defaults.LEVEL,
+    n_resamples: int = defaults.N_RESAMPLES,
     keep_outliers: bool = False,
     delay: int = 1,
     theiler: int = 0,
@@ -122,62 +126,42 @@ def compare(
     """
     if not isinstance(models, Mapping) or not models:
         raise TypeError("models must map names to models, such as {'linear': AR(2)}.")
-    settings = Settings(
-        positive("level", level, below=1),
-        whole("n_resamples", n_resamples, least=int(np.ceil(1 / level)) - 1, most=MAX_RESAMPLES),
-        whole("theiler", theiler, least=0),
-        row_cap(max_rows),
-        np.random.default_rng(rng),
-        workers,
-    )
-    original = read(x, exog)
-    wild = (
-        np.array([], np.intp)
-        if keep_outliers
-        else spikes(original.values, original.drivers.values())
-    )
-    recording = replace(original, values=original.values.copy())
-    recording.values[wild] = np.nan
+    check_integer("n_resamples", n_resamples, least=int(np.ceil(1 / level)) - 1)
+    subset_seed, *seeds = streams(rng, 5)
+    settings = Settings(level, n_resamples, theiler, max_rows, workers, *seeds)
+    original = as_recording(x, exog)
+    values = original.values.copy()
+    wild = np.zeros(0, np.intp) if keep_outliers else spikes(values, original.drivers.values())
+    values[wild] = np.nan
+    recording = original.including({SERIES: values})
 
-    delay = whole("delay", delay)
-    recording.rows([delay], least=LEAST_ROWS + 2)
+    recording.times(consecutive(1, delay), least=LEAST_ROWS + 2)
     candidates = {
         name: as_candidate(ar_by_aic(recording, delay) if model is None else model, original)
         for name, model in models.items()
     }
-    own = [lag for candidate in candidates.values() for lag in candidate.lags]
     tested = (
         parse_lags(lags, delay, recording.drivers)
         if lags is not None
         else _default_lags([*candidates.values()], recording, delay)
     )
-    rows = recording.rows(
-        [*tested, *own],
-        *(values for candidate in candidates.values() for values in candidate.needed),
-        least=max(map(_least_rows, candidates.values())),
-        theiler=settings.theiler,
-    )
-    used = rows[at_random(len(rows), settings.max_rows, settings.generator)]
+    times = shared_times(recording, candidates.values(), tested, LEAST_ROWS, theiler)
+    used = times[at_random(len(times), max_rows, subset_seed)]
     return Comparison(
         {
-            name: examine(candidate, recording, used, tested, len(rows), len(wild), settings)
+            name: examine(candidate, recording, used, tested, len(times), len(wild), settings)
             for name, candidate in candidates.items()
         }
     )
 
 
-def _least_rows(candidate: Candidate) -> int:
-    return LEAST_ROWS + (candidate.model.least_rows if candidate.model else 0)
-
-
 def _default_lags(
     candidates: Sequence[Candidate], recording: Recording, delay: int
 ) -> tuple[Lag, ...]:
-    own = [lag for candidate in candidates for lag in candidate.lags]
+    own = [lag for candidate in candidates for lag in candidate.inputs]
     longest = -(-max(reach(own), *(candidate.order for candidate in candidates)) // delay)
-    own += [candidate.season for candidate in candidates if candidate.season]
+    own += [Lag(SERIES, candidate.season) for candidate in candidates if candidate.season]
     count = min(max(longest + EXTRA_LAGS, FEWEST_LAGS), MOST_LAGS)
     # In short trials every further lag costs rows: keep at least a third of them.
-    affordable = int(np.quantile(recording.history[recording.rows(())], 2 / 3)) // delay
-    count = max(1, min(count, max(longest, affordable)))
+    count = max(1, min(count, max(longest, recording.affordable(delay, 1 / 3))))
     return tuple(dict.fromkeys([*parse_lags(count, delay, recording.drivers), *own]))

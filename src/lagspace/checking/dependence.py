@@ -9,14 +9,15 @@ from functools import partial
 import numpy as np
 
 from lagspace.bootstrap.resample import resample
+from lagspace.bootstrap.stepdown import Family, step_down
 from lagspace.bootstrap.surrogates import shuffled
-from lagspace.checking.family import Family, step_down
 from lagspace.checking.regression import Regression
 from lagspace.checking.settings import Settings
 from lagspace.neighbors.columns import Column, Variable
-from lagspace.probability.indicator import Condition, named
+from lagspace.probability.events import F, R, X, rho, xi
 from lagspace.probability.plan import Plan, indicator_values
 from lagspace.runtime.types import Floats
+from lagspace.series.lags import Lag
 from lagspace.series.scale import is_affine, robust_scale
 
 #: In robust standard deviations. They apply to the residual too, so are smaller than the mean's.
@@ -40,42 +41,42 @@ def judge_dependence(regression: Regression, with_xi: Sequence[bool], settings: 
         partial(_replicate_scores, scorer, errors),
         settings.n_resamples,
         len(errors),
-        settings.generator,
+        settings.dependence_seed,
         settings.workers,
     )
-    sizes = [len(RADII) * (1 + xi) for xi in with_xi]
+    sizes = [len(RADII) * (1 + both) for both in with_xi]
     # A lag's statistics are noisy views of one thing, so their sum is stronger than their largest.
     return step_down(scorer(errors[np.newaxis]), replicates, sizes, settings.level, pool=True)
 
 
 class _Scorer:
-    """ρ and ξ of the series that some errors make. Here "xk" means the k-th tested column."""
+    """ρ and ξ of the series that some errors make."""
 
     def __init__(self, regression: Regression, with_xi: Sequence[bool], theiler: int) -> None:
         self.regression, self.clock, self.theiler = regression, regression.table.clock, theiler
         self.fitted = regression.project(regression.centred)
-        names = [
-            f"{kind}{k}" for k, xi in enumerate(with_xi, 1) for kind in ("rho", "xi")[: 1 + xi]
-        ]
-        self.plan = Plan(named(name).events(1) for name in names)
-        self.lags = [_columns(variable) for variable in regression.lag_variables]
+        lags = regression.table.lags
+        self.plan = Plan(
+            kind(lag)
+            for lag, both in zip(lags, with_xi, strict=True)
+            for kind in (rho, xi)[: 1 + both]
+        )
+        self.fixed = dict(zip(lags, map(_columns, regression.lag_variables), strict=True))
 
     def __call__(self, errors: Floats) -> Floats:
-        if self.regression.volatility is not None:
-            values = {"r": errors}
-        else:
+        values = {R: errors}
+        if self.regression.volatility is None:
             shift = self.regression.project(errors)
-            values = {"x": self.fitted + errors, "f": self.fitted + shift, "r": errors - shift}
-        used = {source for source, lag, _ in self.plan.conditions if not lag}
-        moving = {source: _columns(Variable(values[source])) for source in used}
+            values = {X: self.fitted + errors, F: self.fitted + shift, R: errors - shift}
+        used = values.keys() & self.plan.conditions
+        columns = self.fixed | {lag: _columns(Variable(values[lag])) for lag in used}
 
-        def column(radius: int, condition: Condition) -> Column:
-            source, lag, _ = condition
-            return (self.lags[lag - 1] if lag else moving[source])[radius]
+        def column(radius: int, lag: Lag) -> Column:
+            return columns[lag][radius]
 
-        rows = np.arange(errors.shape[1])
+        times = np.arange(errors.shape[1])
         counts = [
-            self.plan.count(partial(column, radius), rows, self.theiler, self.clock)
+            self.plan.count(partial(column, radius), times, self.theiler, self.clock)
             for radius in range(len(RADII))
         ]
         return indicator_values(np.stack(counts, axis=2)).reshape(len(errors), -1)

@@ -5,23 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from lagspace.bootstrap.stepdown import Family
 from lagspace.checking import patterns
 from lagspace.checking.dependence import judge_dependence, xi_applies
 from lagspace.checking.effects import spread_ratio, variance_explained
-from lagspace.checking.family import Family
+from lagspace.checking.findings import Interaction, Verdict
 from lagspace.checking.mean import interacting, judge_mean
-from lagspace.checking.regression import Regression, smooth_terms
+from lagspace.checking.regression import Regression
 from lagspace.checking.settings import Settings
-from lagspace.checking.verdict import Check, Interaction, Verdict, untested
-from lagspace.models import least_squares
+from lagspace.checking.verdict import Check, untested
 from lagspace.models.candidate import Candidate
-from lagspace.models.kernel_ar import KernelAR
-from lagspace.models.polynomial import Polynomial
 from lagspace.probability.indicator import EXACT_FIT
 from lagspace.results.result import undecided
-from lagspace.runtime.types import Integers, Lag
-from lagspace.series.blemishes import dithered, rounding_step
-from lagspace.series.lags import describe_lags
+from lagspace.runtime.types import Integers, LagLike
+from lagspace.series.artifacts import dithered, rounding_step
+from lagspace.series.lags import Lag, describe_lags
 from lagspace.series.recording import Recording
 from lagspace.series.scale import is_exact, require_variation
 from lagspace.series.splits import at_random
@@ -33,33 +31,27 @@ DEPENDENCE_DIVISOR, LEAST_DEPENDENCE_ROWS = 32, 512
 def examine(
     candidate: Candidate,
     recording: Recording,
-    rows: Integers,
+    times: Integers,
     lags: tuple[Lag, ...],
     available: int,
     outliers: int,
     settings: Settings,
 ) -> Check:
     """Check one candidate. The numbers of `available` rows and of `outliers` are only reported."""
-    table = recording.table(lags, rows)
+    table = recording.table(lags, times)
     require_variation(table.target, "x")
     for lag, column in zip(lags, table.past.T, strict=True):
         require_variation(column, describe_lags([lag]).capitalize())
-    model, predictions = candidate.fit(recording, rows)
-    errors = table.target - predictions
-    faults: list[patterns.Pattern] = []
-    if candidate.refitted and isinstance(model, Polynomial):
-        design = model.design(recording.past(model.lags, rows))
-        errors = least_squares.leave_one_out(design, table.target)[:, -1]
-    elif isinstance(model, KernelAR) and model.lags:
-        # A smoother always has some bias, which says nothing of whether its lags are enough.
-        design = smooth_terms(recording.past(model.lags, rows), table.target, predictions)
-    else:
-        design, faults = predictions[:, np.newaxis], patterns.calibration(errors, predictions)
-    volatility = None if candidate.volatility is None else candidate.volatility[rows]
+    model, predictions, held_out, terms = candidate.assess(recording, times)
+    errors = table.target - held_out
+    faults = patterns.calibration(errors, predictions) if terms is None else []
+    design = predictions[:, np.newaxis] if terms is None else terms
+    volatility = None if candidate.volatility is None else candidate.volatility[times]
     regression = Regression(table, design, volatility)
 
+    public = tuple(lag.public for lag in lags)
     exact = is_exact(regression.residuals, table.target)
-    mean = dependence = untested(lags, len(rows))
+    mean = dependence = untested(public, len(times))
     step, with_xi = 0.0, [True] * len(lags)
     features: dict[str, str] = {}
     remarks = []
@@ -71,13 +63,13 @@ def examine(
             )
         undecided(f"{EXACT_FIT}, so there is nothing to test.")
     else:
-        faults += patterns.in_time(regression.residuals, rows)
-        mean = _mean(regression, lags, faults, settings)
+        faults += patterns.in_time(regression.residuals, times)
+        mean = _mean(regression, public, faults, settings)
         step = rounding_step(table.target, float(regression.residuals.std()))
         with_xi = xi_applies(regression)
-        dependence = _dependence(regression, lags, with_xi, step, settings)
-        features = patterns.remarks_on_series(table.target, rows)
-        if isinstance(model, KernelAR) and model.lags:
+        dependence = _dependence(regression, public, with_xi, step, settings)
+        features = patterns.remarks_on_series(table.target, times)
+        if terms is not None and not candidate.refitted:
             bias = max(0, 1 - regression.residuals.var() / errors.var())
             remarks.append(
                 f"The kernel's smoothing bias (up to {bias:.0%} of the residual variance) was set "
@@ -90,15 +82,15 @@ def examine(
         model=model,
         refitted=candidate.refitted,
         exact=exact,
-        lags=lags,
+        lags=public,
         level=settings.level,
         n_resamples=settings.n_resamples,
-        rows=len(rows),
+        rows=len(times),
         available_rows=available,
         rmse=float(np.sqrt(np.mean(errors**2))),
         dither=step,
         outliers=outliers,
-        without_xi=[lag for lag, xi in zip(lags, with_xi, strict=True) if not xi],
+        without_xi=[lag for lag, xi in zip(public, with_xi, strict=True) if not xi],
         features=[*features],
         remarks=[*features.values(), *remarks],
         residuals=table.target - predictions,
@@ -108,12 +100,12 @@ def examine(
 
 def _mean(
     regression: Regression,
-    lags: tuple[Lag, ...],
+    lags: tuple[LagLike, ...],
     faults: Sequence[patterns.Pattern],
     settings: Settings,
 ) -> Verdict:
     residuals, columns, level = regression.residuals, regression.table.past.T, settings.level
-    pairs = interacting(lags)
+    pairs = interacting(regression.table.lags)
     family = judge_mean(regression, pairs, settings)
     effects = [variance_explained(residuals, column) for column in columns]
     alone = _verdict(family, lags, effects, len(residuals), level)
@@ -141,7 +133,7 @@ def _mean(
 
 def _dependence(
     regression: Regression,
-    lags: tuple[Lag, ...],
+    lags: tuple[LagLike, ...],
     with_xi: Sequence[bool],
     step: float,
     settings: Settings,
@@ -150,17 +142,17 @@ def _dependence(
     scaled = regression.residuals / (1 if regression.volatility is None else regression.volatility)
     effects = [spread_ratio(scaled, column) for column in table.past.T]
     if step:
-        target = dithered(table.target, step, settings.generator)
+        target = dithered(table.target, step, settings.dither_seed)
         regression = replace(regression, table=table._replace(target=target))
-    most = max(settings.max_rows // DEPENDENCE_DIVISOR, LEAST_DEPENDENCE_ROWS)
-    regression = regression.take(at_random(len(table.rows), most, settings.generator))
-    rows = regression.table.rows
+    most = settings.max_rows and max(settings.max_rows // DEPENDENCE_DIVISOR, LEAST_DEPENDENCE_ROWS)
+    regression = regression.take(at_random(len(table.times), most, settings.subset_seed))
+    times = regression.table.times
     family = judge_dependence(regression, with_xi, settings)
-    return _verdict(family, lags, effects, len(rows), settings.level)
+    return _verdict(family, lags, effects, len(times), settings.level)
 
 
 def _verdict(
-    family: Family, lags: tuple[Lag, ...], effects: Sequence[float], rows: int, level: float
+    family: Family, lags: tuple[LagLike, ...], effects: Sequence[float], rows: int, level: float
 ) -> Verdict:
     evidence, pvalues, effect = (
         dict(zip(lags, map(float, values), strict=False))

@@ -12,13 +12,13 @@ from itertools import combinations
 import numpy as np
 
 from lagspace.bootstrap.resample import resample
+from lagspace.bootstrap.stepdown import Family, step_down
 from lagspace.bootstrap.surrogates import flipped
-from lagspace.checking.family import Family, step_down
 from lagspace.checking.regression import Regression
 from lagspace.checking.settings import Settings
 from lagspace.neighbors.products import LANES, Neighborhoods
-from lagspace.runtime.types import Floats, Lag
-from lagspace.series.lags import depth
+from lagspace.runtime.types import Floats
+from lagspace.series.lags import Lag, most_recent
 
 #: Each lag is tested at these radii, in robust standard deviations.
 RADII = (0.4, 0.8, 1.6)
@@ -30,8 +30,7 @@ CELL = 0.6
 
 def interacting(lags: Sequence[Lag]) -> list[tuple[int, int]]:
     """The pairs of lags that are tested together, by position."""
-    recent = sorted(range(len(lags)), key=lambda k: depth(lags[k]))[:INTERACTING_LAGS]
-    return list(combinations(sorted(recent), 2))
+    return list(combinations(most_recent(lags, INTERACTING_LAGS), 2))
 
 
 def judge_mean(
@@ -44,7 +43,7 @@ def judge_mean(
         partial(_replicate_scores, regression, neighborhoods, residuals),
         settings.n_resamples,
         len(residuals),
-        settings.generator,
+        settings.mean_seed,
         settings.workers,
         least=LANES,
     )

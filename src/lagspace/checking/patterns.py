@@ -6,6 +6,7 @@ import numpy as np
 
 from lagspace.results.result import result
 from lagspace.runtime.types import Floats, Integers
+from lagspace.series.patterns import detrended, strongest_cycle, trend_share
 from lagspace.series.scale import is_constant
 
 #: Each of these tests gets this share of the level, so that together they add little to it.
@@ -14,8 +15,6 @@ SHARE_OF_LEVEL = 1 / 50
 DOMINANT = 0.5
 #: A trend with less of the residual variance than this is not worth naming, however certain.
 SLIGHT = 0.002
-#: A season must repeat this often, or it can't be told from a trend.
-LEAST_CYCLES = 4
 
 
 @result
@@ -40,22 +39,21 @@ def calibration(errors: Floats, predictions: Floats) -> list[Pattern]:
     return found
 
 
-def in_time(residuals: Floats, rows: Integers) -> list[Pattern]:
+def in_time(residuals: Floats, times: Integers) -> list[Pattern]:
     """Whether the residuals drift, or repeat with a fixed period."""
-    times = rows - rows.mean()
-    share = float(np.corrcoef(times, residuals)[0, 1] ** 2)
-    period, power, frequencies = _strongest_cycle(residuals, rows)
+    share = trend_share(residuals, times)
+    period, power, frequencies = strongest_cycle(residuals, times)
     # Each ordinate of the periodogram is exponential, given residuals of mean zero.
     season = Pattern("season", _weighted(frequencies * math.exp(-power)), period)
-    return [Pattern("trend", _pvalue(residuals, times) if share > SLIGHT else 1.0, share), season]
+    pvalue = _pvalue(residuals, times - times.mean()) if share > SLIGHT else 1.0
+    return [Pattern("trend", pvalue, share), season]
 
 
-def remarks_on_series(values: Floats, rows: Integers) -> dict[str, str]:
+def remarks_on_series(values: Floats, times: Integers) -> dict[str, str]:
     """What dominates the series itself, "a trend" or "a cycle", with sentences on each."""
-    rest = values - np.polynomial.Polynomial.fit(rows, values, 2)(rows)
-    drift = 1 - rest.var() / values.var()
-    period, power, _ = _strongest_cycle(rest, rows)
-    cycle = min(1.0, 2 * power / len(rows))
+    drift = trend_share(values, times, 2)
+    period, power, _ = strongest_cycle(detrended(values, times, 2), times)
+    cycle = min(1.0, 2 * power / len(times))
     remarks = {}
     if drift > DOMINANT:
         remarks["a trend"] = (
@@ -79,16 +77,3 @@ def _pvalue(errors: Floats, direction: Floats) -> float:
 
 def _weighted(pvalue: float) -> float:
     return min(1.0, pvalue / SHARE_OF_LEVEL)
-
-
-def _strongest_cycle(values: Floats, rows: Integers) -> tuple[float, float, int]:
-    """Its period, its power over the mean power, and the number of frequencies searched."""
-    from scipy.fft import next_fast_len, rfft
-
-    span = int(rows[-1] - rows[0] + 1)
-    padded = np.zeros(next_fast_len(4 * span, real=True))  # to catch a period between ordinates
-    padded[rows - rows[0]] = values
-    first = LEAST_CYCLES * len(padded) // span
-    power = np.abs(rfft(padded)[first:]) ** 2 / max(values @ values, np.finfo(float).tiny)
-    peak = int(power.argmax())
-    return len(padded) / (first + peak), float(power[peak]), len(power)

@@ -1,21 +1,15 @@
 """Pictures of a check."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from lagspace.results.axes import BLUE, GREY, ORANGE, labelled, legend, literal, scatter
-from lagspace.runtime.types import Lag
+from lagspace.checking.findings import Findings
+from lagspace.results.axes import BLUE, GREY, ORANGE, Axes, labelled, legend, literal, scatter
+from lagspace.runtime.types import LagLike
 from lagspace.series.bins import bin_count, bin_means, bins
-from lagspace.series.lags import describe_lags, lag_label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from lagspace.checking.verdict import Check
+from lagspace.series.lags import Lag, describe_lags
 
 
-def evidence(check: "Check", ax: "Axes | None") -> "Axes":
+def evidence(check: Findings, ax: Axes | None) -> Axes:
     """Both verdicts' evidence by lag, like a partial autocorrelation plot."""
     ax = labelled(ax, f"Evidence against {check.name}", "lag", "Σ (standard deviations)")
     places = np.arange(len(check.lags))
@@ -27,13 +21,13 @@ def evidence(check: "Check", ax: "Axes | None") -> "Axes":
         label = f"its {check.level:.0%} threshold" if name == "mean" else "its threshold"
         ax.axhline(verdict.threshold, color=color, linestyle="--", linewidth=1, label=label)
     ax.axhline(0, color="black", linewidth=0.8)
-    labels, step = [literal(lag_label(lag)) for lag in check.lags], 1 + len(places) // 20
+    labels, step = [literal(Lag.of(lag).label) for lag in check.lags], 1 + len(places) // 20
     ax.set_xticks(places[::step], labels[::step], rotation=90 * (max(map(len, labels)) > 3))
     lines, bars = ax.get_lines(), ax.containers
     return legend(ax, [bars[0], lines[0], bars[1], lines[1]])
 
 
-def residuals(check: "Check", lag: Lag | None, ax: "Axes | None") -> "Axes":
+def residuals(check: Findings, lag: LagLike | None, ax: Axes | None) -> Axes:
     """The residual against one lag."""
     if lag is None:
         only_spread = check.dependence.lags and not check.mean.lags

@@ -2,19 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import comb
-
-import numpy as np
 
 from lagspace.models import least_squares
-from lagspace.models.polynomial import Polynomial
 from lagspace.neighbors.columns import Variable
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.recording import LagTable
 from lagspace.series.scale import is_constant
-
-#: `smooth_terms` spends at most a term on every so many rows, and so many in all.
-ROWS_A_TERM, MOST_TERMS = 6, 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,23 +57,3 @@ class Regression:
             return self
         volatility = None if self.volatility is None else self.volatility[which]
         return Regression(self.table.take(which), self.design[which], volatility)
-
-
-def smooth_terms(past: Floats, target: Floats, predictions: Floats) -> Floats:
-    """A basis for smooth functions of some lags, as rich as the rows allow.
-
-    A smoother's `predictions` join it only where they carry most of the weight, as their noise
-    is the neighbours' residuals, which is just what the tests look at.
-    """
-    rows, lags = past.shape
-    room = min(rows // ROWS_A_TERM, MOST_TERMS)
-    standard = ((past - past.mean(axis=0)) / past.std(axis=0)).clip(-3, 3)
-    highest = min(8, 2 * room // (3 * lags))  # each lag's own powers come before products
-    degrees = range(2, 9)
-    degree = max(
-        (d for d in degrees if comb(lags + d, d) + lags * max(highest - d, 0) <= room), default=1
-    )
-    alone = [standard**power for power in range(degree + 1, highest + 1)]
-    terms = [Polynomial(lags=lags, degree=degree).design(standard), *alone, predictions]
-    design = np.column_stack(terms)
-    return design if least_squares.solve(design, target)[1][-1] > 0.5 else design[:, :-1]

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from lagspace.runtime.types import Workers
+from lagspace.runtime.types import Seed, Workers
 
 
 @dataclass(frozen=True)
@@ -14,6 +12,10 @@ class Settings:
     level: float
     n_resamples: int
     theiler: int
-    max_rows: int
-    generator: np.random.Generator
+    max_rows: int | None
     workers: Workers
+    #: A stream for each use, and the same for every model.
+    mean_seed: Seed
+    dependence_seed: Seed
+    dither_seed: Seed
+    subset_seed: Seed

@@ -1,91 +1,19 @@
 """What `check` and `compare` return."""
 
-from dataclasses import field
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from lagspace.checking import plots, wording
-from lagspace.checking.patterns import Pattern
-from lagspace.models.model import Model
+from lagspace.checking.findings import Findings, Verdict
+from lagspace.results.axes import Axes
 from lagspace.results.result import Keyed, Result, number, result
-from lagspace.runtime.types import Floats, Lag
-from lagspace.series.lags import describe_lags, join_words, lag_label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from lagspace.runtime.types import LagLike
+from lagspace.series.lags import Lag, describe_lags, join_words
 
 
 @result
-class Interaction:
-    """Two lags that predict the residual together, though neither does alone."""
-
-    lags: tuple[Lag, Lag]
-    pvalue: float
-    #: The share of the residual variance that they explain.
-    effect: float
-
-
-@result
-class Verdict:
-    """The answer to one of the two questions."""
-
-    #: For the whole question, allowing for every lag and radius tried.
-    pvalue: float
-    rejected: bool
-    #: The lags that are flagged, in the order tested. A driver's is ("name", k).
-    lags: list[Lag]
-    #: By lag: the statistic in standard deviations of its replicates, and its adjusted p-value.
-    evidence: dict[Lag, float]
-    pvalues: dict[Lag, float]
-    #: By lag: for the mean, the share of the residual variance that the lag explains; for
-    #: dependence, the ratio of the largest typical error to the smallest along the lag.
-    effect: dict[Lag, float]
-    #: The evidence that the strongest lag must pass.
-    threshold: float
-    rows: int
-    interactions: list[Interaction] = field(default_factory=list)
-    #: A wrong offset or slope, a trend or a season.
-    patterns: list[Pattern] = field(default_factory=list)
-
-
-@result
-class Check(Result):
+class Check(Result, Findings):
     """Whether a model misses something, and at which lags."""
-
-    #: Could a better model predict the value?
-    mean: Verdict
-    #: Is the residual anything but independent noise?
-    dependence: Verdict
-    name: str
-    #: The fitted model, or None if only its predictions were given.
-    model: Model | None
-    #: Whether the model was fitted again to each replicate.
-    refitted: bool
-    #: Whether the residuals are only round-off, which leaves nothing to test.
-    exact: bool
-    #: The lags that were tested.
-    lags: tuple[Lag, ...]
-    level: float
-    n_resamples: int
-    #: The rows that were used, and that `max_rows` chose them from.
-    rows: int
-    available_rows: int
-    #: The root mean square one-step error; leave-one-out for a refitted model.
-    rmse: float
-    #: The step that the data was rounded to and dithered by, or 0.
-    dither: float
-    #: How many lone wild values were treated as gaps.
-    outliers: int
-    #: The lags at which ξ could not be tested.
-    without_xi: list[Lag]
-    #: What dominates the series itself: "a trend", "a cycle", both or neither.
-    features: list[str]
-    remarks: list[str] = field(repr=False)
-    residuals: Floats = field(repr=False)
-    #: The tested lags beside the residuals, (row, lag).
-    past: Floats = field(repr=False)
 
     @property
     def conclusion(self) -> str:
@@ -107,7 +35,7 @@ class Check(Result):
         return pd.DataFrame(columns, pd.Index(self.lags, name="lag", tupleize_cols=False))
 
     def _display(self) -> pd.DataFrame:
-        def cells(lag: Lag) -> dict[str, str]:
+        def cells(lag: LagLike) -> dict[str, str]:
             mean, dependence = self.mean, self.dependence
             return {
                 "mean: Σ": f"{mean.evidence[lag]:.1f}",
@@ -119,16 +47,18 @@ class Check(Result):
             }
 
         lags = () if self.exact else self.lags
-        return pd.DataFrame(map(cells, lags), pd.Index([*map(lag_label, lags)], name="lag"))
+        return pd.DataFrame(
+            map(cells, lags), pd.Index([Lag.of(lag).label for lag in lags], name="lag")
+        )
 
     def _marked(self, pvalue: float) -> str:
         return f"{pvalue:.3f}{'*' if pvalue <= self.level else ' '}"
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The evidence by lag, with the thresholds that allow for all the lags."""
         return plots.evidence(self, ax)
 
-    def plot_residuals(self, lag: Lag | None = None, ax: "Axes | None" = None) -> "Axes":
+    def plot_residuals(self, lag: LagLike | None = None, ax: Axes | None = None) -> Axes:
         """The residual against a lag, with its local mean and spread; by default the worst lag."""
         return plots.residuals(self, lag, ax)
 
@@ -184,7 +114,7 @@ class Comparison(Keyed[str, Check]):
         return frame.map(lambda v: describe_lags(v) if isinstance(v, list) else number(v))
 
 
-def untested(lags: tuple[Lag, ...], rows: int) -> Verdict:
+def untested(lags: tuple[LagLike, ...], rows: int) -> Verdict:
     """The verdict where there is nothing to test."""
     blank = dict.fromkeys(lags, np.nan)
     return Verdict(np.nan, False, [], blank, blank, blank, np.nan, rows)

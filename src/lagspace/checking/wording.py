@@ -1,14 +1,10 @@
 """A check in words that someone who hasn't read the papers can act on."""
 
-from typing import TYPE_CHECKING
-
+from lagspace.checking.findings import Findings, Verdict
 from lagspace.checking.patterns import Pattern
 from lagspace.probability.indicator import EXACT_FIT
-from lagspace.runtime.types import Lag
-from lagspace.series.lags import describe_lags, join_words, term_name
-
-if TYPE_CHECKING:
-    from lagspace.checking.verdict import Check, Verdict
+from lagspace.runtime.types import LagLike
+from lagspace.series.lags import Lag, describe_lags, join_words
 
 #: A fault that explains less of the residual variance than this is called small.
 SMALL_EFFECT = 0.02
@@ -20,13 +16,13 @@ PATTERN_NAMES = {
 }
 
 
-def conclusion(check: "Check") -> str:
+def conclusion(check: Findings) -> str:
     """The first line."""
     caution = f" The series has {join_words(check.features)}: see below." if check.features else ""
     return _finding(check) + caution
 
 
-def _finding(check: "Check") -> str:
+def _finding(check: Findings) -> str:
     mean, dependence, name = check.mean, check.dependence, check.name
     if check.exact:
         return f"{EXACT_FIT}, so {name} leaves nothing to test."
@@ -48,7 +44,7 @@ def _finding(check: "Check") -> str:
     )
 
 
-def details(check: "Check") -> list[str]:
+def details(check: Findings) -> list[str]:
     """The faults with their remedies, then the method."""
     if check.exact:
         return []
@@ -56,7 +52,7 @@ def details(check: "Check") -> list[str]:
     return [*faults, _dependence(check), *check.remarks, *_method(check)]
 
 
-def _mean_faults(check: "Check") -> list[str]:
+def _mean_faults(check: Findings) -> list[str]:
     mean = check.mean
     if not mean.rejected:
         return [
@@ -70,14 +66,14 @@ def _mean_faults(check: "Check") -> list[str]:
         lag = _worst(mean, inside)
         lines.append(
             f"{_subject(inside)} in the model, but the form is wrong: {_explains(mean, lag)}. "
-            f"Try a nonlinear term such as {term_name(lag)}^2, or a KernelAR."
+            f"Try a nonlinear term such as {Lag.of(lag)}^2, or a KernelAR."
         )
     if outside:
         lag = _worst(mean, outside)
         state = "missing from the model" if check.model else "missing, or in the wrong form"
         lines.append(
             f"{_subject(outside)} {state}: {_explains(mean, lag)}. "
-            f"Try adding {term_name(lag)}, with {term_name(lag)}^2 if its effect is curved."
+            f"Try adding {Lag.of(lag)}, with {Lag.of(lag)}^2 if its effect is curved."
         )
     if len(alone) > 1:
         lines.append(
@@ -88,7 +84,7 @@ def _mean_faults(check: "Check") -> list[str]:
         lines.append(
             f"There is an interaction of {describe_lags(pair.lags)}, which explains "
             f"{_share(pair.effect)} of the residual variance though neither is flagged alone. "
-            f"Try the product {'*'.join(map(term_name, pair.lags))}."
+            f"Try the product {'*'.join(str(Lag.of(lag)) for lag in pair.lags)}."
         )
     effects = [mean.effect[lag] for lag in alone] + [pair.effect for pair in mean.interactions]
     if effects and max(effects) < SMALL_EFFECT:
@@ -108,7 +104,7 @@ def _pattern(pattern: Pattern) -> str:
     }[pattern.kind]
 
 
-def _dependence(check: "Check") -> str:
+def _dependence(check: Findings) -> str:
     verdict = check.dependence
     if not verdict.rejected:
         return (
@@ -127,7 +123,7 @@ def _dependence(check: "Check") -> str:
     )
 
 
-def _method(check: "Check") -> list[str]:
+def _method(check: Findings) -> list[str]:
     fate = "refitted on each" if check.refitted else "not refitted, so its predictions stay fixed"
     lines = [
         f"Method: {check.rows:,} rows and {check.n_resamples:,} replicates, with {check.name} "
@@ -152,21 +148,21 @@ def _method(check: "Check") -> list[str]:
     return lines
 
 
-def _strongest(verdict: "Verdict") -> str:
+def _strongest(verdict: Verdict) -> str:
     if len(verdict.lags) <= 4:
         return describe_lags(verdict.lags)
     return f"{len(verdict.lags)} lags, most of all {describe_lags([_worst(verdict, verdict.lags)])}"
 
 
-def _worst(verdict: "Verdict", lags: list[Lag]) -> Lag:
+def _worst(verdict: Verdict, lags: list[LagLike]) -> LagLike:
     return max(lags, key=verdict.evidence.__getitem__)
 
 
-def _subject(lags: list[Lag]) -> str:
+def _subject(lags: list[LagLike]) -> str:
     return f"{_capital(describe_lags(lags))} {'is' if len(lags) == 1 else 'are'}"
 
 
-def _explains(verdict: "Verdict", lag: Lag) -> str:
+def _explains(verdict: Verdict, lag: LagLike) -> str:
     return f"{describe_lags([lag])} explains {_share(verdict.effect[lag])} of the residual variance"
 
 

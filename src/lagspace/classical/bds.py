@@ -10,12 +10,14 @@ import pandas as pd
 
 from lagspace.bootstrap.resample import resample, upper_pvalue
 from lagspace.bootstrap.surrogates import shuffled
-from lagspace.classical.embedding import count_embedded, embedding_rows
+from lagspace.classical.embedding import count_embedded, embedding_times
 from lagspace.neighbors.columns import Column, Variable
 from lagspace.results.result import Result, result, undecided
-from lagspace.runtime.arguments import MAX_RESAMPLES, positive, whole
+from lagspace.runtime.arguments import check_integer
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
-from lagspace.series.recording import Recording, read
+from lagspace.series.inputs import as_recording
+from lagspace.series.recording import Recording
 
 Figure = TypeVar("Figure")
 
@@ -62,6 +64,7 @@ class BDS(Result):
         return pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("dimension")
 
 
+@checks_options
 def bds(
     x: SeriesLike,
     max_dim: int = 2,
@@ -96,17 +99,16 @@ def bds(
     >>> ls.bds(ls.datasets.henon(500, rng=0), mu=0.5, rng=0).pvalue[2]
     0.001
     """
-    dims = range(2, whole("max_dim", max_dim, least=2, most=MAX_DIM) + 1)
-    delay, theiler, recording = whole("delay", delay), whole("theiler", theiler, least=0), read(x)
-    rows = {dim: embedding_rows(recording, dim, delay, theiler, 3) for dim in reversed(dims)}
+    dims = range(2, check_integer("max_dim", max_dim, least=2, most=MAX_DIM) + 1)
+    recording = as_recording(x)
+    times = {dim: embedding_times(recording, dim, delay, theiler, 3) for dim in reversed(dims)}
     values = recording.present
     if n_resamples is None:
         n_resamples = SHUFFLES if len(values) <= SHORT else 0
-    n_resamples = whole("n_resamples", n_resamples, least=0, most=MAX_RESAMPLES)
-    radius = positive("mu", mu) * float(values.std(ddof=1))
+    radius = mu * float(values.std(ddof=1))
     column = Variable(recording.filled).within(radius)
     whole_series = column if recording.unbroken else Variable(values).within(radius)
-    scorer = _Scorer(recording, rows, _deviations(whole_series, dims), radius, delay, theiler)
+    scorer = _Scorer(recording, times, _deviations(whole_series, dims), radius, delay, theiler)
     [statistic], [pairs] = scorer.score(column, workers)
     statistic[pairs == 0] = np.nan
 
@@ -132,7 +134,7 @@ def bds(
 @dataclass(frozen=True)
 class _Scorer:
     recording: Recording
-    rows: dict[int, Integers]
+    times: dict[int, Integers]
     #: By dimension. Shuffling doesn't change them.
     deviations: dict[int, float]
     radius: float
@@ -150,12 +152,12 @@ class _Scorer:
         """√n (C_m - C_1^m) / σ_m and the close pairs, each (batch, dimension)."""
         statistics, pairs = [], []
         for dim, deviation in self.deviations.items():
-            rows, steps = self.rows[dim], [range(dim), range(1), range(0)]
+            times, steps = self.times[dim], [range(dim), range(1), range(0)]
             joint, single, total = count_embedded(
-                column, steps, self.recording, rows, self.delay, self.theiler, workers
+                column, steps, self.recording, times, self.delay, self.theiler, workers
             ).T
             effect = joint / total - (single / total) ** dim
-            statistics.append(math.sqrt(len(rows)) * effect / deviation)
+            statistics.append(math.sqrt(len(times)) * effect / deviation)
             pairs.append(joint)
         return np.transpose(statistics), np.transpose(pairs)
 

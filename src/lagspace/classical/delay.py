@@ -1,23 +1,21 @@
 """The spacing of the lags, for a series sampled faster than it changes."""
 
 from dataclasses import field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from lagspace.results.axes import BLUE, GREY, ORANGE, labelled, legend
+from lagspace.results.axes import BLUE, GREY, ORANGE, Axes, labelled, legend
 from lagspace.results.result import Result, result
-from lagspace.runtime.arguments import whole
+from lagspace.runtime.arguments import check_integer
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, SeriesLike
 from lagspace.runtime.workers import run
 from lagspace.series.bins import bin_count, bins
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import consecutive
 from lagspace.series.memory import autocorrelation, first_below
-from lagspace.series.recording import read
-from lagspace.series.splits import evenly, row_cap
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from lagspace.series.splits import evenly
 
 MAX_ROWS, MAX_DELAY = 50_000, 10_000
 
@@ -62,7 +60,7 @@ class DelaySelection(Result):
     def _display(self) -> pd.DataFrame:
         return pd.DataFrame()
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Both measures by lag, with the delay."""
         ax = labelled(ax, "Memory by lag", "lag", "share of the value at lag 0", whole_x=True)
         frame = self.to_frame()
@@ -72,6 +70,7 @@ class DelaySelection(Result):
         return legend(ax)
 
 
+@checks_options
 def select_delay(
     x: SeriesLike, max_delay: int | None = None, *, max_rows: int | None = MAX_ROWS
 ) -> DelaySelection:
@@ -94,24 +93,24 @@ def select_delay(
     >>> ls.select_delay(ls.datasets.henon(2000, rng=0)).delay
     1
     """
-    recording = read(x)
-    present = recording.rows([2], least=8)
+    recording = as_recording(x)
+    recording.times(consecutive(2), least=8)
     if max_delay is None:
-        max_delay = int(np.clip(np.median(recording.history[present]) / 5, 2, MAX_DELAY))
-    correlation = autocorrelation(recording, whole("max_delay", max_delay, most=MAX_DELAY))
+        max_delay = min(max(recording.affordable() // 5, 2), MAX_DELAY)
+    correlation = autocorrelation(recording, check_integer("max_delay", max_delay, most=MAX_DELAY))
     decorrelation = first_below(correlation)
     integral = float(correlation[: first_below(correlation, 0)].sum() - 0.5)
 
     # A minimum past the decorrelation time can't be chosen, so the search ends soon after it.
     longest = min(max_delay, max(30, 2 * (decorrelation or max_delay)))
-    rows = recording.rows([longest], least=8)
-    rows = rows[evenly(len(rows), row_cap(max_rows))]
+    times = recording.times(consecutive(longest), least=8)
+    times = times[evenly(len(times), max_rows)]
     known = ~np.isnan(recording.values)
     labels = np.zeros(len(known), np.intp)
-    labels[known] = bins(recording.values[known], bin_count(len(rows)))
-    now, count = labels[rows], int(labels.max()) + 1
+    labels[known] = bins(recording.values[known], bin_count(len(times)))
+    now, count = labels[times], int(labels.max()) + 1
     information = np.array(
-        run(lambda lag: _information(now, labels[rows - lag], count), range(longest + 1))
+        run(lambda lag: _information(now, labels[times - lag], count), range(longest + 1))
     )
     rises = np.flatnonzero(np.diff(information[1:]) > 0)
     minimum = int(rises[0]) + 1 if len(rises) else None
@@ -120,7 +119,7 @@ def select_delay(
         minimum,
         decorrelation,
         integral,
-        len(rows),
+        len(times),
         dict(enumerate(information.tolist())),
         dict(enumerate(correlation[: longest + 1].tolist())),
     )

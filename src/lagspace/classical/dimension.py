@@ -2,27 +2,27 @@
 
 import math
 from dataclasses import field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from lagspace import defaults
 from lagspace.classical.delay import select_delay
-from lagspace.classical.embedding import embedding_rows
+from lagspace.classical.embedding import embedding_times
 from lagspace.classical.sums import CorrelationSum, sums_at
-from lagspace.results.axes import ORANGE, labelled, legend, shades
+from lagspace.results.axes import ORANGE, Axes, labelled, legend, shades
 from lagspace.results.result import Result, number, result, undecided
-from lagspace.runtime.arguments import whole
+from lagspace.runtime.arguments import check_integer
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, SeriesLike, Workers
-from lagspace.series.blemishes import rounding_step
+from lagspace.series.artifacts import rounding_step
+from lagspace.series.inputs import as_recording
 from lagspace.series.memory import theiler_window
-from lagspace.series.recording import Recording, read
+from lagspace.series.patterns import trend_share
+from lagspace.series.recording import Recording
 from lagspace.series.scale import robust_scale
-from lagspace.series.splits import evenly, row_cap
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from lagspace.series.splits import evenly
 
 #: Radii in standard deviations, half an octave apart.
 RADII = 2 ** np.arange(-11, 0.1, 0.5)
@@ -31,8 +31,8 @@ PLATEAU = 3, 4
 LEAST_PAIRS = 1000
 #: and its slopes vary by at most this share.
 FLAT = 0.04
-#: A series whose ranks correlate this much with time is no attractor.
-TRENDING = 0.9
+#: A series whose ranks owe this much of their variance to a trend is no attractor.
+TRENDING = 0.81
 MAX_ROWS, MAX_DIM = 30_000, 100
 
 
@@ -91,7 +91,7 @@ class CorrelationDimension(Result):
     def _display(self) -> pd.DataFrame:
         return self.to_frame().dropna(how="all").round(2).map(number).rename(index=number)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The local slopes, with the plateau. For the sums themselves, use `.sums.plot()`."""
         ax = labelled(ax, "Local slopes of the correlation sums", "radius", "slope")
         frame = self.to_frame()
@@ -103,9 +103,10 @@ class CorrelationDimension(Result):
         return legend(ax)
 
 
+@checks_options
 def correlation_dimension(
     x: SeriesLike,
-    max_dim: int = 10,
+    max_dim: int = defaults.MAX_DIM,
     *,
     delay: int | None = None,
     theiler: int | None = None,
@@ -136,16 +137,19 @@ def correlation_dimension(
     >>> round(ls.correlation_dimension(ls.datasets.henon(5000, rng=0)).dimension, 1)
     1.2
     """
-    max_dim, recording = whole("max_dim", max_dim, least=PLATEAU[0], most=MAX_DIM), read(x)
-    embedding_rows(recording, max_dim, 1, 0, least=10)
+    max_dim, recording = (
+        check_integer("max_dim", max_dim, least=PLATEAU[0], most=MAX_DIM),
+        as_recording(x),
+    )
+    embedding_times(recording, max_dim, 1, 0, least=10)
     if delay is None:  # but not so long that most rows are lost
-        affordable = int(np.median(recording.history[recording.rows(())])) // max_dim
+        affordable = recording.affordable() // max_dim
         delay = max(1, min(select_delay(recording).delay, affordable))
-    delay, theiler = whole("delay", delay), theiler_window(recording, theiler, 3)
-    available = embedding_rows(recording, max_dim, delay, theiler, least=10)
-    rows = available[evenly(len(available), row_cap(max_rows))]
+    theiler = theiler_window(recording, theiler, 3)
+    available = embedding_times(recording, max_dim, delay, theiler, least=10)
+    times = available[evenly(len(available), max_rows)]
     radii = _radii(recording)
-    sums = sums_at(recording, rows, [*range(1, max_dim + 1)], radii, delay, theiler, workers)
+    sums = sums_at(recording, times, [*range(1, max_dim + 1)], radii, delay, theiler, workers)
     logs = np.log(np.where(sums.counts >= LEAST_PAIRS, sums.counts, np.nan))
     slopes = np.diff(logs, axis=1) / np.diff(np.log(radii))
 
@@ -161,10 +165,7 @@ def correlation_dimension(
         scaling_range = float(radii[r]), float(radii[r + PLATEAU[1]])
         dims = sums.dims[m : m + PLATEAU[0]]
         reason = f"the slopes have no plateau (they vary by {variation:.0%} at best), as with noise"
-        if (
-            abs(np.corrcoef(recording.values[rows].argsort(), np.arange(len(rows)))[0, 1])
-            > TRENDING
-        ):
+        if trend_share(recording.values[times].argsort().argsort().astype(float), times) > TRENDING:
             reason = "the series follows a trend, so it never returns to where it has been"
         elif variation <= FLAT:
             reason, dimension, error = None, float(plateau.mean()), float(plateau.std())
@@ -183,7 +184,7 @@ def correlation_dimension(
         variation=variation,
         delay=delay,
         theiler=theiler,
-        rows=len(rows),
+        rows=len(times),
         available_rows=len(available),
         slopes=slopes,
         sums=sums,

@@ -5,21 +5,22 @@ from collections.abc import Sequence
 from lagspace.neighbors.columns import Column
 from lagspace.neighbors.pairs import count_close
 from lagspace.runtime.types import Counts, Integers, Workers
+from lagspace.series.lags import consecutive
 from lagspace.series.recording import Recording
 
 
-def embedding_rows(
+def embedding_times(
     recording: Recording, dim: int, delay: int, theiler: int, least: int = 2
 ) -> Integers:
     """The times at which a vector of `dim` values ends."""
-    return recording.rows([(dim - 1) * delay], least=least, theiler=theiler)
+    return recording.times(consecutive(dim - 1, delay), least=least, theiler=theiler)
 
 
 def count_embedded(
     column: Column,
     steps: Sequence[range],
     recording: Recording,
-    rows: Integers,
+    times: Integers,
     delay: int,
     theiler: int,
     workers: Workers = 1,
@@ -27,4 +28,4 @@ def count_embedded(
     """Counts, (batch, subset), of the pairs close at each subset's steps back, `delay` apart."""
     columns = [column.lagged(k * delay) for k in range(max(each.stop for each in steps))]
     clock = recording.clock if theiler else None
-    return count_close(columns, steps, rows, theiler=theiler, clock=clock, workers=workers)
+    return count_close(columns, steps, times, theiler=theiler, clock=clock, workers=workers)

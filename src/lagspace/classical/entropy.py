@@ -2,14 +2,16 @@
 
 import math
 
-from lagspace.classical.embedding import count_embedded, embedding_rows
+from lagspace.classical.embedding import count_embedded, embedding_times
 from lagspace.neighbors.columns import Variable
 from lagspace.results.result import undecided
-from lagspace.runtime.arguments import MAX_LAGS, positive, whole
+from lagspace.runtime.arguments import MAX_LAGS, check_integer
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import SeriesLike, Workers
-from lagspace.series.recording import read
+from lagspace.series.inputs import as_recording
 
 
+@checks_options
 def sample_entropy(
     x: SeriesLike,
     dim: int = 2,
@@ -42,12 +44,11 @@ def sample_entropy(
     >>> ls.sample_entropy([1, 2, 3] * 10)
     0.0
     """
-    dim, delay = whole("dim", dim, least=0, most=MAX_LAGS), whole("delay", delay)
-    theiler, recording = whole("theiler", theiler, least=0), read(x)
-    rows = embedding_rows(recording, dim + 1, delay, theiler)
-    column = Variable(recording.filled).within(positive("mu", mu) * recording.scale)
+    dim, recording = check_integer("dim", dim, least=0, most=MAX_LAGS), as_recording(x)
+    times = embedding_times(recording, dim + 1, delay, theiler)
+    column = Variable(recording.filled).within(mu * recording.scale)
     steps = [range(dim + 1), range(1, dim + 1)]
-    longer, shorter = count_embedded(column, steps, recording, rows, delay, theiler, workers)[0]
+    longer, shorter = count_embedded(column, steps, recording, times, delay, theiler, workers)[0]
     if not longer:
         undecided(
             f"Sample entropy is undefined: {shorter} pairs match over {dim} values, and none over "

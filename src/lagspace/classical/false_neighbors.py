@@ -1,25 +1,23 @@
 """Kennel, Brown and Abarbanel's false nearest neighbours."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from lagspace.neighbors.nearest import Nearest
-from lagspace.results.axes import BLUE, labelled
+from lagspace.results.axes import BLUE, Axes, labelled
 from lagspace.results.result import Result, result
-from lagspace.runtime.arguments import MAX_LAGS, positive, whole
+from lagspace.runtime.arguments import MAX_LAGS, check_integer, check_positive
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Integers, SeriesLike, Workers
 from lagspace.runtime.workers import run
-from lagspace.series.blemishes import rounding_step
-from lagspace.series.lags import parse_lags
+from lagspace.series.artifacts import rounding_step
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import consecutive
 from lagspace.series.memory import theiler_window
-from lagspace.series.recording import LagTable, read
-from lagspace.series.splits import evenly, row_cap
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from lagspace.series.recording import LagTable
+from lagspace.series.splits import evenly
 
 #: A dimension is enough once no more than this share of the neighbours is false.
 FEW = 0.01
@@ -62,13 +60,14 @@ class FalseNeighbors(Result):
         """A row for each dimension."""
         return pd.DataFrame({"fraction": self.fraction}).rename_axis("dimension")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The false share by dimension."""
         ax = labelled(ax, "False nearest neighbours", "dimension", "share false", whole_x=True)
         ax.plot(self.to_frame(), "o-", color=BLUE)
         return ax
 
 
+@checks_options
 def false_neighbors(
     x: SeriesLike,
     max_dim: int = 10,
@@ -102,17 +101,20 @@ def false_neighbors(
     >>> ls.false_neighbors(ls.datasets.henon(2000, rng=0), 4).dimension
     2
     """
-    lags, recording = parse_lags(whole("max_dim", max_dim, most=MAX_LAGS), delay), read(x)
+    lags, recording = (
+        consecutive(check_integer("max_dim", max_dim, most=MAX_LAGS), delay),
+        as_recording(x),
+    )
     theiler = theiler_window(recording, theiler)
-    table = recording.table(lags, recording.rows(lags, least=2 * theiler + 2))
-    scored = evenly(len(table.rows), row_cap(max_rows))
+    table = recording.table(lags, recording.times(lags, least=2 * theiler + 2))
+    scored = evenly(len(table.times), max_rows)
     # Vectors that agree only through rounding are still about half a step apart.
     least = max(rounding_step(table.target, 0) / 2, 1e-12 * recording.scale)
-    share = partial(_false_share, table, scored, positive("ratio", ratio), least, theiler)
+    share = partial(_false_share, table, scored, check_positive("ratio", ratio), least, theiler)
     dims = range(1, max_dim + 1)
     fraction = dict(zip(dims, run(share, dims, workers, "Finding neighbours"), strict=True))
     enough = next((dim for dim in dims if fraction[dim] <= FEW), None)
-    return FalseNeighbors(fraction, enough, delay, theiler, len(table.rows), len(scored))
+    return FalseNeighbors(fraction, enough, delay, theiler, len(table.times), len(scored))
 
 
 def _false_share(

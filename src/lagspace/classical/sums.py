@@ -1,25 +1,23 @@
 """Grassberger and Procaccia's correlation sum."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lagspace.classical.embedding import count_embedded, embedding_rows
+from lagspace.classical.embedding import count_embedded, embedding_times
 from lagspace.neighbors.columns import Variable
-from lagspace.results.axes import labelled, legend, shades
+from lagspace.results.axes import Axes, labelled, legend, shades
 from lagspace.results.result import Result, result
-from lagspace.runtime.arguments import MAX_LAGS, whole
+from lagspace.runtime.arguments import MAX_LAGS, check_integer
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Counts, Floats, Integers, SeriesLike, Workers
 from lagspace.runtime.workers import run, spans
+from lagspace.series.inputs import as_recording
 from lagspace.series.lags import own_lags
-from lagspace.series.recording import Recording, read
+from lagspace.series.recording import Recording
 from lagspace.series.values import one_each
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_RADII = 10_000
 #: Radii times dimensions times points that are counted in one pass.
@@ -50,7 +48,7 @@ class CorrelationSum(Result):
         """A row for each radius, and a column for each dimension."""
         return pd.DataFrame(self.values.T, pd.Index(self.radii, name="radius"), self.dims)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The sums against the radius, on logarithmic axes."""
         ax = labelled(ax, "Correlation sums", "radius", "share of pairs that are close")
         for dim, values, color in zip(self.dims, self.values, shades(len(self.dims)), strict=True):
@@ -58,6 +56,7 @@ class CorrelationSum(Result):
         return legend(ax)
 
 
+@checks_options
 def correlation_sum(
     x: SeriesLike,
     dims: int | Sequence[int],
@@ -87,19 +86,21 @@ def correlation_sum(
     >>> ls.correlation_sum([1, 2, 3, 4, 5, 6, 7, 8], [1], [1, 2]).counts
     array([[ 7, 13]])
     """
-    chosen, recording = own_lags(dims, name="dims"), read(x, vary=False)
-    delay, theiler = whole("delay", delay), whole("theiler", theiler, least=0)
-    count = whole("the number of radii", np.size(radii), most=MAX_RADII)
-    rows = embedding_rows(
-        recording, whole("a dimension", max(chosen), most=MAX_LAGS), delay, theiler
+    chosen, recording = (
+        [lag.steps for lag in own_lags(dims, name="dims")],
+        as_recording(x, vary=False),
+    )
+    count = check_integer("the number of radii", np.size(radii), most=MAX_RADII)
+    times = embedding_times(
+        recording, check_integer("a dimension", max(chosen), most=MAX_LAGS), delay, theiler
     )
     sizes = np.array(one_each(radii, count, "radii"))
-    return sums_at(recording, rows, chosen, sizes, delay, theiler, workers)
+    return sums_at(recording, times, chosen, sizes, delay, theiler, workers)
 
 
 def sums_at(
     recording: Recording,
-    rows: Integers,
+    times: Integers,
     dims: list[int],
     radii: Floats,
     delay: int,
@@ -111,10 +112,10 @@ def sums_at(
 
     def count(span: slice) -> Counts:
         column = variable.within(radii[span])
-        return count_embedded(column, steps, recording, rows, delay, theiler, workers)
+        return count_embedded(column, steps, recording, times, delay, theiler, workers)
 
     passes = spans(len(radii), PASS_VALUES // (max(dims) * len(recording.values)))
     counts = np.concatenate(run(count, passes, label="Counting pairs")).T
     return CorrelationSum(
-        counts[1:] / counts[0], counts[1:], dims, radii, int(counts[0, 0]), len(rows)
+        counts[1:] / counts[0], counts[1:], dims, radii, int(counts[0, 0]), len(times)
     )

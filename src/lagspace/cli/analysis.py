@@ -2,22 +2,14 @@
 
 import re
 from argparse import Namespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 import lagspace as ls
 from lagspace.cli.reader import read_data
 from lagspace.cli.transform import Transform
-from lagspace.runtime.arguments import whole
-
-if TYPE_CHECKING:
-    from lagspace.checking.verdict import Check
-    from lagspace.classical.dimension import CorrelationDimension
-    from lagspace.forecasting.backtest import Backtest
-    from lagspace.forecasting.forecast import Forecast
-    from lagspace.reconstruction.directions import Space
-    from lagspace.selection.results import OrderSelection
+from lagspace.runtime.arguments import check_integer
 
 
 class Analysis:
@@ -33,12 +25,12 @@ class Analysis:
         self.x = self.transform.apply(self.data.column(0))
         given = {name: getattr(options, name) for name in ("delay", "theiler", "workers")}
         self.common = {name: value for name, value in given.items() if value is not None}
-        self.seeded = {**self.common, "rng": whole("--seed", options.seed, least=0)}
+        self.seeded = {**self.common, "rng": check_integer("--seed", options.seed, least=0)}
 
     def __str__(self) -> str:
         return f"{self.data} {self.transform}".strip()
 
-    def check(self) -> "Check":
+    def check(self) -> "ls.Check":
         options, data = self.options, self.data
         drivers = {
             name: data.column(k)
@@ -56,12 +48,12 @@ class Analysis:
             **self.seeded,
         )
 
-    def order(self) -> "OrderSelection":
+    def order(self) -> "ls.OrderSelection":
         return ls.select_order(
             self.x, self.options.max_order, kernel=self.options.kernel, **self.seeded
         )
 
-    def space(self) -> "Space":
+    def space(self) -> "ls.Space":
         options = self.options
         terms = int(options.terms) if options.terms.isdigit() else options.terms
         return ls.optimize_space(
@@ -73,7 +65,7 @@ class Analysis:
             **self.seeded,
         )
 
-    def forecast(self) -> "Forecast":
+    def forecast(self) -> "ls.Forecast":
         if np.isnan(self.transform.known[-1]):
             raise ValueError(
                 "The last value follows a gap, so has no difference to forecast from. "
@@ -81,10 +73,10 @@ class Analysis:
             )
         return self.transform.undo(self._forecaster().fit(self.x).forecast())
 
-    def backtest(self) -> "Backtest":
+    def backtest(self) -> "ls.Backtest":
         return ls.backtest(self.x, self._forecaster())
 
-    def dimension(self) -> "CorrelationDimension":
+    def dimension(self) -> "ls.CorrelationDimension":
         return ls.correlation_dimension(self.x, self.options.max_dim, **self.common)
 
     def _forecaster(self) -> "ls.Forecaster":

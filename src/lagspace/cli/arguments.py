@@ -3,7 +3,13 @@
 import argparse
 from typing import NoReturn
 
-from lagspace import __version__
+from lagspace import __version__, defaults
+
+
+class Help(argparse.ArgumentDefaultsHelpFormatter):
+    def _get_help_string(self, action: argparse.Action) -> str | None:
+        """The default is shown wherever it is a value."""
+        return super()._get_help_string(action) if action.default else action.help
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,7 +48,7 @@ def build_parser() -> Parser:
         ("report", "the whole analysis as one HTML page", [_check, _order, _space, _forecast]),
     ]:
         command = commands.add_parser(
-            name, help=purpose, description=purpose[0].upper() + purpose[1:]
+            name, help=purpose, description=purpose[0].upper() + purpose[1:], formatter_class=Help
         )
         for add_group in (*groups, _input):
             add_group(command)
@@ -62,36 +68,36 @@ def _check(command: Parser) -> None:
         help="a driver to test (repeatable)",
     )
     add("--lags", type=lags, help="how many lags to test, or a list such as 1,2,12")
-    add("--level", type=float, default=0.05, help="the false-alarm rate (default 0.05)")
-    add("--resamples", type=int, default=999, metavar="N", help="replicates (default 999)")
+    add("--level", type=float, default=defaults.LEVEL, help="the false-alarm rate")
+    add("--resamples", type=int, default=defaults.N_RESAMPLES, metavar="N", help="replicates")
     add("--keep-outliers", action="store_true", help="don't treat lone wild values as gaps")
 
 
 def _order(command: Parser) -> None:
     add = command.add_argument_group("order").add_argument
-    add("--max-order", type=int, default=10, metavar="N", help="the most lags to try (default 10)")
-    add("--kernel", choices=["gaussian", "epanechnikov"], default="gaussian")
+    add("--max-order", type=int, default=defaults.MAX_ORDER, metavar="N", help="the most lags")
+    add("--kernel", choices=defaults.KERNELS, default=defaults.KERNELS[0])
 
 
 def _space(command: Parser) -> None:
     add = command.add_argument_group("space").add_argument
-    add("--terms", default="4", help="a number of lags, or terms such as 'x1 + x1^2' (default 4)")
+    add("--terms", default=str(defaults.SPACE_LAGS), help="how many lags, or terms: 'x1 + x1^2'")
     add("--directions", type=int, metavar="N", help="how many (default: as many as help)")
-    add("--mu", type=float, default=0.05, help="the radius, in standard deviations (default 0.05)")
+    add("--mu", type=float, default=defaults.SPACE_MU, help="the radius, in standard deviations")
     add("--joint", action="store_true", help="optimise the directions together")
 
 
 def _forecast(command: Parser) -> None:
     add = command.add_argument_group("forecast").add_argument
-    add("--horizon", type=int, default=10, metavar="N", help="steps ahead (default 10)")
-    add("--method", choices=["auto", "paper", "linear"], default="auto")
+    add("--horizon", type=int, default=defaults.HORIZON, metavar="N", help="steps ahead")
+    add("--method", choices=defaults.METHODS, default=defaults.METHODS[0])
     if command.prog.endswith("forecast"):
         add("--backtest", action="store_true", help="score forecasts of the last 30%% instead")
 
 
 def _dimension(command: Parser) -> None:
     add = command.add_argument_group("dimension").add_argument
-    add("--max-dim", type=int, default=10, metavar="N", help="the largest embedding (default 10)")
+    add("--max-dim", type=int, default=defaults.MAX_DIM, metavar="N", help="the largest embedding")
 
 
 def _input(command: Parser) -> None:
@@ -125,5 +131,5 @@ def _output(command: Parser, *, is_report: bool) -> None:
     add("--plot", metavar="FILE", help="save a picture: png, svg or pdf")
     if not is_report:
         add("--csv", metavar="FILE", help="save the table")
-    add("--seed", type=int, default=0, help="default 0")
-    add("--workers", type=int, default=-1, metavar="N", help="threads (default: all cores)")
+    add("--seed", type=int, default=0, help="for the random numbers")
+    add("--workers", type=int, default=-1, metavar="N", help="threads; -1 for all cores")

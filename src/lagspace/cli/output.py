@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from lagspace.results.axes import require_matplotlib
-from lagspace.runtime.arguments import one_of
+from lagspace.runtime.arguments import check_choice
 
 PICTURE_FORMATS = ("png", "svg", "pdf")
 
@@ -26,7 +26,9 @@ def require_writable(path: str, source: str) -> None:
 def picture_format(path: str) -> str:
     """The format that a file's name asks for."""
     require_matplotlib()
-    return one_of("The ending of the --plot file", Path(path).suffix[1:].lower(), PICTURE_FORMATS)
+    return check_choice(
+        "The ending of the --plot file", Path(path).suffix[1:].lower(), PICTURE_FORMATS
+    )
 
 
 def write_whole(path: str, content: bytes) -> None:

@@ -9,16 +9,13 @@ from html import escape
 from importlib.metadata import version
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from lagspace.cli.analysis import Analysis
 from lagspace.cli.output import picture
-from lagspace.results.axes import BLUE, date_ticks, labelled
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from lagspace.results.axes import BLUE, Axes, date_ticks, labelled
 
 PARTS = {
     "order": "How many lags matter?",
@@ -62,7 +59,7 @@ class Report:
             for name in PARTS
         }
 
-    def plot(self, ax: "Axes", *, start: int = 0, stop: int | None = None) -> "Axes":
+    def plot(self, ax: Axes, *, start: int = 0, stop: int | None = None) -> Axes:
         """The series as it was read."""
         data = self.analysis.data
         trials = [trial[0].iloc[start:stop] for trial in data.trials]

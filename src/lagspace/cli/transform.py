@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from lagspace.forecasting.forecast import Forecast
-from lagspace.runtime.arguments import whole
+from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.types import Floats
 from lagspace.series.calendar import places
-from lagspace.series.recording import read
+from lagspace.series.inputs import align, as_recording
 
 
 class Transform:
@@ -19,13 +19,15 @@ class Transform:
 
     def __init__(self, x: Any, options: Namespace) -> None:
         self.log, self.difference, self.season = options.log, options.difference, options.season
-        self.original, self.recording = x, read(x, name="The series")
+        self.original, self.recording = x, as_recording(x, name="The series")
         self.values = self._logged(self.recording.values)
         self.known = (
             np.append(np.nan, self.values[:-1]) if self.difference else np.zeros(len(self.values))
         )
         if self.season is not None:
-            period = whole("--season", self.season, least=2, most=max(2, len(self.values) // 2))
+            period = check_integer(
+                "--season", self.season, least=2, most=max(2, len(self.values) // 2)
+            )
             self.phases = np.zeros(len(self.values), np.intp)
             for trial, index in zip(self.recording.places, self.recording.indexes, strict=True):
                 # Each trial starts its own cycle, and a pause counts at its full length.
@@ -45,7 +47,7 @@ class Transform:
         """The series, or predictions of it, on the transformed scale."""
         if not str(self):
             return series
-        values = self._logged(self.recording.align(series, "predictions")) - self.known
+        values = self._logged(align(series, self.recording, "predictions")) - self.known
         pairs = zip(self.recording.places, self.recording.indexes, strict=True)
         trials = [pd.Series(values[trial], index) for trial, index in pairs]
         return trials if self.recording.listed else trials[0]

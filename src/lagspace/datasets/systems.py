@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lagspace.runtime.arguments import MAX_POINTS, positive, whole
+from lagspace.runtime.arguments import MAX_POINTS, check_integer, check_positive
 from lagspace.runtime.types import Floats, Seed
 
 SETTLING_STEPS = 500
@@ -47,7 +47,7 @@ def henon_sum(n: int, *, maps: int = 4, rng: Seed = None) -> Floats:
     (512,)
     """
     generator = np.random.default_rng(rng)
-    count = whole("maps", maps, most=MAX_POINTS // _steps(n))
+    count = check_integer("maps", maps, most=MAX_POINTS // _steps(n))
     return sum((henon(n, rng=generator) for _ in range(count)), np.zeros(n))
 
 
@@ -88,14 +88,14 @@ def lorenz(n: int, *, step: float = 0.1, beta: float = 8 / 3, rng: Seed = None) 
         x, y, z = state.tolist()
         return 10 * (y - x), 28 * x - y - x * z, x * y - beta * z
 
-    times = 50 + positive("step", step) * np.arange(whole("n", n, most=MAX_POINTS))
+    times = 50 + check_positive("step", step) * np.arange(check_integer("n", n, most=MAX_POINTS))
     start = np.random.default_rng(rng).normal([1, 1, 20])
     path = odeint(velocity, start, np.append(0, times), rtol=1e-9, atol=1e-9, mxstep=10**7)
     return np.array(path[1:, 0])
 
 
 def _steps(n: int) -> int:
-    return whole("n", n, most=MAX_POINTS) + SETTLING_STEPS
+    return check_integer("n", n, most=MAX_POINTS) + SETTLING_STEPS
 
 
 def _henon_family(n: int, a: float, b: float, c: float, noise: float, rng: Seed) -> Floats:

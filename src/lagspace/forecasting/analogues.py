@@ -6,7 +6,6 @@ from lagspace.forecasting.contexts import Outlook, advanced
 from lagspace.forecasting.library import Library
 from lagspace.neighbors.nearest import Nearest
 from lagspace.runtime.types import Floats
-from lagspace.series.lags import reach
 
 
 class Analogues:
@@ -15,7 +14,7 @@ class Analogues:
     def __init__(self, library: Library, horizon: int, mu: float, n_paths: int) -> None:
         self.library, self.mu, self.n_paths = library, mu, n_paths
         self.nearest = Nearest(library.points, library.clock, norm=np.inf)
-        self.window = reach(library.coordinates.lags)
+        self.window = max(library.coordinates.lags)
         recipe = f"a random neighbour within μ = {mu:g} in {library.coordinates}, {n_paths} paths"
         self.recipes = [recipe] * horizon
 

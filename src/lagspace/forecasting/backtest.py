@@ -2,7 +2,6 @@
 
 from dataclasses import field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,17 +10,17 @@ from lagspace.forecasting.contexts import Engine, contexts_at, futures_at, rms
 from lagspace.forecasting.forecaster import Forecaster
 from lagspace.reconstruction.directions import Space
 from lagspace.reconstruction.space import optimize_space
-from lagspace.results.axes import BLUE, GREEN, GREY, ORANGE, labelled, legend
+from lagspace.results.axes import BLUE, GREEN, GREY, ORANGE, Axes, labelled, legend
 from lagspace.results.result import Result, result
-from lagspace.runtime.arguments import positive, whole
-from lagspace.runtime.seeds import streams
+from lagspace.runtime.arguments import check_integer
+from lagspace.runtime.options import checks_options
+from lagspace.runtime.seeds import spawned, streams
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.runtime.workers import run, spans
-from lagspace.series.recording import Recording, read
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import consecutive
+from lagspace.series.recording import Recording
 from lagspace.series.splits import evenly
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 TRAINING_SHARE = 0.7
 MAX_FORECASTS = 10_000_000
@@ -87,7 +86,7 @@ class Backtest(Result):
         own = {"rmse": self.rmse, "coverage": self.coverage, "hit_rate": self.hit_rate}
         return pd.DataFrame(own | self.baselines).rename_axis("horizon")
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The error by horizon, beside the baselines'."""
         ax = labelled(ax, "Error by horizon", "steps ahead", "root mean square error", whole_x=True)
         frame = self.to_frame()
@@ -98,6 +97,7 @@ class Backtest(Result):
         return legend(ax)
 
 
+@checks_options
 def backtest(
     x: SeriesLike,
     forecaster: Forecaster | None = None,
@@ -112,7 +112,7 @@ def backtest(
     """Score a forecaster on the later part of a series, beside three baselines.
 
     The forecaster is fitted afresh on the first part alone, even if it was fitted already. So
-    is its space, if that was optimised on values from the later part.
+    is its space.
 
     Parameters
     ----------
@@ -138,25 +138,28 @@ def backtest(
     """
     if not isinstance(forecaster := forecaster or Forecaster(), Forecaster):
         raise TypeError(f"forecaster must be a Forecaster, not {forecaster!r}.")
-    level, mu, horizon = positive("level", level, below=1), positive("mu", mu), forecaster.horizon
-    n_origins = whole("n_origins", n_origins, most=MAX_FORECASTS // horizon)
-    generator = np.random.default_rng(forecaster.rng if rng is None else rng)
+    horizon = forecaster.horizon
+    n_origins = check_integer("n_origins", n_origins, most=MAX_FORECASTS // horizon)
+    space_seed, fit_seed, path_seed = streams(forecaster.rng if rng is None else rng, 3)
     workers = forecaster.workers if workers == 1 else workers
-    recording = read(x)
+    recording = as_recording(x)
     training, cut = _training_part(recording, start, horizon)
-    space = _unspoilt(forecaster.space, recording.values[cut:], training, generator, workers)
-    engine = replace(forecaster, space=space, rng=generator, workers=workers).fit(training).engine
+    space = _reoptimized(forecaster.space, training, space_seed, workers)
+    engine = replace(forecaster, space=space, rng=fit_seed, workers=workers).fit(training).engine
     linear = Forecaster(horizon, method="linear", delay=forecaster.delay).fit(training).engine
 
     window = max(engine.window, linear.window)
-    rows = recording.rows([window])
-    rows = rows[rows >= cut]
-    if not len(rows):
+    times = recording.times(consecutive(window))
+    times = times[times >= cut]
+    if not len(times):
         raise ValueError(f"No origin after start has {window} values before it without a gap.")
-    rows = rows[evenly(len(rows), n_origins)]
-    contexts, observed = contexts_at(recording, rows, window), futures_at(recording, rows, horizon)
-    blocks = [contexts[span] for span in spans(len(rows), max(TASK_STEPS // horizon, 8))]
-    tasks = list(zip(blocks, streams(generator, len(blocks)), strict=True))
+    times = times[evenly(len(times), n_origins)]
+    contexts, observed = (
+        contexts_at(recording, times, window),
+        futures_at(recording, times, horizon),
+    )
+    blocks = [contexts[span] for span in spans(len(times), max(TASK_STEPS // horizon, 8))]
+    tasks = list(zip(blocks, streams(path_seed, len(blocks)), strict=True))
     outlooks, empty = zip(
         *run(partial(_forecast, engine, level), tasks, workers, "Forecasting"), strict=True
     )
@@ -166,7 +169,7 @@ def backtest(
         return _by_horizon(rms(np.where(np.isnan(observed), np.nan, hits)) ** 2)
 
     rivals = {
-        "linear": linear.forecast(contexts, generator).mean,
+        "linear": linear.forecast(contexts, spawned(0)).mean,
         "last": contexts[:, :1],
         "mean": training.present.mean(),
     }
@@ -178,37 +181,32 @@ def backtest(
         level=level,
         mu=mu,
         training=sum(map(len, training.places)),
-        n_origins=len(rows),
+        n_origins=len(times),
         empty=sum(empty),
         forecasts=mean,
         observed=observed,
-        origins=np.concatenate(recording.places).searchsorted(rows),
+        origins=np.concatenate(recording.places).searchsorted(times),
     )
 
 
 def _training_part(recording: Recording, start: int | None, horizon: int) -> tuple[Recording, int]:
     """The first `start` samples, and the time at which the rest begin."""
     times = np.concatenate(recording.places)
-    start = int(TRAINING_SHARE * len(times)) if start is None else whole("start", start)
+    start = int(TRAINING_SHARE * len(times)) if start is None else check_integer("start", start)
     if start + horizon > len(times):
         raise ValueError(
             f"x is too short: {start} points to train on and a horizon of {horizon} need "
             f"{start + horizon}, and it has {len(times)}. Lower start or the horizon."
         )
     cut = int(times[start])
-    places = [trial[trial < cut] for trial in recording.places if len(trial) and trial[0] < cut]
-    return Recording(recording.values[:cut], places, [None] * len(places)), cut
+    return recording.before(cut), cut
 
 
-def _unspoilt(
-    space: Space | bool | None,
-    later: Floats,
-    training: Recording,
-    generator: np.random.Generator,
-    workers: Workers,
+def _reoptimized(
+    space: Space | bool | None, training: Recording, rng: Seed, workers: Workers
 ) -> Space | bool | None:
-    """The space, optimised again on the training part if it has seen the later one."""
-    if not isinstance(space, Space) or not np.isin(space.target[-20:], later).all():
+    """A space of the same form from the training part, as there is no knowing what it has seen."""
+    if not isinstance(space, Space):
         return space
     return optimize_space(
         training,
@@ -217,7 +215,7 @@ def _unspoilt(
         mu=space.mu,
         joint=space.joint,
         theiler=space.theiler,
-        rng=generator,
+        rng=rng,
         workers=workers,
     )
 

@@ -56,20 +56,20 @@ def central(draws: Floats, level: float) -> Floats:
     return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=-1, method="weibull")
 
 
-def contexts_at(recording: Recording, rows: Integers, window: int) -> Floats:
+def contexts_at(recording: Recording, times: Integers, window: int) -> Floats:
     """The `window` values before each row, and RECENT more that may be NaN."""
-    return _along(recording, rows, -1 - np.arange(window + RECENT))
+    return _along(recording, times, -1 - np.arange(window + RECENT))
 
 
-def futures_at(recording: Recording, rows: Integers, horizon: int) -> Floats:
+def futures_at(recording: Recording, times: Integers, horizon: int) -> Floats:
     """The value at each row and those after it, (row, horizon); NaN past the trial's end."""
-    return _along(recording, rows, np.arange(horizon))
+    return _along(recording, times, np.arange(horizon))
 
 
-def _along(recording: Recording, rows: Integers, steps: Integers) -> Floats:
-    times = (rows[:, np.newaxis] + steps).clip(0, len(recording.values) - 1)
-    same_trial = recording.clock[times] - recording.clock[rows, np.newaxis] == steps
-    return np.where(same_trial, recording.values[times], np.nan)
+def _along(recording: Recording, times: Integers, steps: Integers) -> Floats:
+    reached = (times[:, np.newaxis] + steps).clip(0, len(recording.values) - 1)
+    same_trial = recording.clock[reached] - recording.clock[times, np.newaxis] == steps
+    return np.where(same_trial, recording.values[reached], np.nan)
 
 
 def advanced(contexts: Floats, values: Floats) -> Floats:

@@ -13,7 +13,7 @@ from lagspace.forecasting.spread import Spread
 from lagspace.forecasting.voting import weigh
 from lagspace.runtime.types import Floats, Workers
 from lagspace.runtime.workers import run
-from lagspace.series.lags import reach
+from lagspace.series.lags import consecutive
 from lagspace.series.recording import Recording
 from lagspace.series.splits import evenly
 from lagspace.smoothing.local import LocalFit
@@ -45,7 +45,7 @@ class Method(NamedTuple):
     iterated: bool = False
 
     @property
-    def flattery(self) -> float:
+    def optimism(self) -> float:
         """How much its errors are understated, as its linear part has seen every origin."""
         rows, dimension = self.library.points.shape
         return float(1 + (dimension + 1) / rows)
@@ -65,21 +65,21 @@ class Ensemble:
         linear: Sequence[Coordinates],
         horizon: int,
         theiler: int,
-        cap: int,
+        cap: int | None,
         workers: Workers,
     ) -> None:
-        self.window = max(1, *(reach(each.lags) for each in (*local, *linear)))
-        rows = recording.rows([self.window])
+        self.window = max(1, *(max(each.lags, default=0) for each in (*local, *linear)))
+        times = recording.times(consecutive(self.window))
         # Rows this near an origin hold the very values that are to be forecast.
-        theiler = max(theiler, horizon, min(horizon + self.window, len(rows) // 20))
-        rows = rows[evenly(len(rows), min(ORIGINS, max(ORIGIN_STEPS // horizon, 100)))]
-        contexts = contexts_at(recording, rows, self.window)
-        truth = futures_at(recording, rows, horizon)
-        held_out = HeldOut(recording.clock[rows], theiler)
-        tried = _Audition(recording, cap, contexts, truth, held_out).run(local, linear, workers)
+        theiler = max(theiler, horizon, min(horizon + self.window, len(times) // 20))
+        times = times[evenly(len(times), min(ORIGINS, max(ORIGIN_STEPS // horizon, 100)))]
+        contexts = contexts_at(recording, times, self.window)
+        truth = futures_at(recording, times, horizon)
+        held_out = HeldOut(recording.clock[times], theiler)
+        tried = _Validation(recording, cap, contexts, truth, held_out).run(local, linear, workers)
 
         shares, errors = weigh(
-            [(made - truth[:, : made.shape[1]]) * each.flattery for each, made in tried.items()]
+            [(made - truth[:, : made.shape[1]]) * each.optimism for each, made in tried.items()]
         )
         self.weights = {
             method: share for method, share in zip(tried, shares, strict=True) if share.any()
@@ -117,11 +117,11 @@ class Ensemble:
 
 
 @dataclass(frozen=True)
-class _Audition:
+class _Validation:
     """Origins in the training data, on which every method forecasts."""
 
     recording: Recording
-    cap: int
+    cap: int | None
     contexts: Floats
     truth: Floats
     held_out: HeldOut

@@ -1,19 +1,16 @@
 """What `Forecaster.forecast` returns."""
 
 from dataclasses import field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lagspace.forecasting.contexts import central
-from lagspace.results.axes import BLUE, date_ticks, labelled, legend
+from lagspace.results.axes import BLUE, Axes, date_ticks, labelled, legend
 from lagspace.results.result import Result, number, result
-from lagspace.runtime.arguments import positive
+from lagspace.runtime.arguments import check_positive
 from lagspace.runtime.types import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @result
@@ -38,7 +35,7 @@ class Forecast(Result):
 
     def interval(self, level: float = 0.9) -> tuple[Any, Any]:
         """The low and high ends, each like `mean`, that hold each value with this chance."""
-        low, high = central(self.outcomes, positive("level", level, below=1))
+        low, high = central(self.outcomes, check_positive("level", level, below=1))
         if isinstance(self.mean, pd.Series):
             return pd.Series(low, self.mean.index, name="low"), pd.Series(
                 high, self.mean.index, name="high"
@@ -79,7 +76,7 @@ class Forecast(Result):
         ends = {end: frame[end].tolist() for end in ("low", "high")}
         return super().to_dict() | ends | {"times": frame.index.astype(str).tolist()}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The end of the history, and a fan of 50% and 90% intervals."""
         before: Any = self.history.index
         dated = isinstance(self.mean, pd.Series)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from lagspace import defaults
 from lagspace.forecasting.analogues import Analogues
 from lagspace.forecasting.contexts import RECENT, Engine
 from lagspace.forecasting.ensemble import Ensemble
@@ -15,18 +16,20 @@ from lagspace.forecasting.warp import evening_warp
 from lagspace.models.polynomial import ar_by_aic
 from lagspace.reconstruction.directions import Space
 from lagspace.reconstruction.space import optimize_space
-from lagspace.runtime.arguments import MAX_HORIZON, one_of, positive, whole
+from lagspace.runtime.arguments import MAX_HORIZON, check_choice, check_integer
+from lagspace.runtime.options import check_option
+from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats, Lags, Seed, SeriesLike, Workers
+from lagspace.runtime.workers import without_pool
 from lagspace.series.calendar import following
-from lagspace.series.lags import depth, own_lags
-from lagspace.series.recording import Recording, read
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import SERIES, Lag, consecutive, own_lags
+from lagspace.series.recording import Recording
 from lagspace.series.scale import require_variation
-from lagspace.series.splits import row_cap
 
 #: The numbers of lags that the default tries.
 DIMENSIONS = (1, 2, 3, 4, 6, 8, 12, 16)
 ROWS_A_LAG = 25
-PAPER_LAGS = 4
 MAX_ROWS, LEAST_ROWS = 50_000, 20
 MAX_PATH_STEPS = 10_000_000
 
@@ -72,12 +75,12 @@ class Forecaster:
     True
     """
 
-    horizon: int = 10
+    horizon: int = defaults.HORIZON
     _: KW_ONLY
     method: str = "auto"
     lags: Lags | None = None
     space: Space | bool | None = field(default=None, repr=False)
-    mu: float = 0.05
+    mu: float = defaults.SPACE_MU
     n_paths: int = 100
     delay: int = 1
     theiler: int = 0
@@ -87,32 +90,33 @@ class Forecaster:
     _fitted: tuple[Engine, Recording] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "horizon", whole("horizon", self.horizon, most=MAX_HORIZON))
-        one_of("method", self.method, ["auto", "paper", "linear"])
-        whole("n_paths", self.n_paths, most=MAX_PATH_STEPS // self.horizon)
-        whole("theiler", self.theiler, least=0)
-        positive("mu", self.mu)
-        row_cap(self.max_rows)
+        object.__setattr__(
+            self, "horizon", check_integer("horizon", self.horizon, most=MAX_HORIZON)
+        )
+        check_choice("method", self.method, defaults.METHODS)
+        check_integer("n_paths", self.n_paths, most=MAX_PATH_STEPS // self.horizon)
+        for name in "mu", "delay", "theiler", "max_rows", "workers":
+            check_option(name, getattr(self, name))
         own_lags(1 if self.lags is None else self.lags, self.delay)
         if not isinstance(self.space, Space | bool | None):
             raise TypeError(f"space must come from optimize_space, or be True, not {self.space!r}.")
 
     def fit(self, train: SeriesLike) -> Self:
         """A new forecaster, fitted to `train`. This one is unchanged."""
-        recording = read(train, name="train")
-        recording.rows([self.horizon], least=LEAST_ROWS)
+        recording = as_recording(train, name="train")
+        recording.times(consecutive(self.horizon), least=LEAST_ROWS)
         require_variation(recording.present, "The training data")
-        given, cap = self._coordinates(recording), row_cap(self.max_rows)
+        given, cap = self._coordinates(recording), self.max_rows
         engine: Engine
         if self.method == "paper":
-            library = Library(recording, given or self._plain(PAPER_LAGS), 1, cap)
+            library = Library(recording, given or self._plain(defaults.SPACE_LAGS), 1, cap)
             engine = Analogues(library, self.horizon, self.mu, self.n_paths)
         else:
             local, linear = self._candidates(recording, given)
             engine = Ensemble(
                 recording, local, linear, self.horizon, self.theiler, cap, self.workers
             )
-        return replace(self, _fitted=(engine, recording))
+        return replace(self, workers=without_pool(self.workers), _fitted=(engine, recording))
 
     def forecast(self, history: SeriesLike = None) -> Forecast:
         """The `horizon` values after `history`, which by default is the training series.
@@ -120,11 +124,13 @@ class Forecaster:
         Gaps among the last few values are bridged by a straight line, and the result says so.
         """
         engine, training = self._state()
-        recording = read(training if history is None else history, name="history", vary=False)
+        recording = as_recording(
+            training if history is None else history, name="history", vary=False
+        )
         trial, index = recording.places[-1], recording.indexes[-1]
         values = recording.values[trial[0] :] if len(trial) else np.empty(0)
         context, bridged = _context(values, engine.window)
-        outlook = engine.forecast(context[np.newaxis], np.random.default_rng(self.rng))
+        outlook = engine.forecast(context[np.newaxis], spawned(self.rng))
         mean, ahead = outlook.mean[0], following(index, self.horizon)
         shown = slice(-max(100, 5 * self.horizon), None)
         times = np.arange(len(trial)) if ahead is None else index
@@ -133,7 +139,7 @@ class Forecaster:
             recipes=dict(enumerate(engine.recipes, 1)),
             empty=int(outlook.empty[0]),
             bridged=bridged,
-            rows=min(len(training.present), row_cap(self.max_rows)),
+            rows=min(len(training.present), self.max_rows or len(training.present)),
             available_rows=len(training.present),
             outcomes=outlook.paths(0),
             history=pd.Series(recording.values[trial], times).iloc[shown],
@@ -153,25 +159,24 @@ class Forecaster:
         return self._fitted
 
     def _plain(self, lags: Lags) -> Coordinates:
-        return Coordinates(tuple(own_lags(lags, self.delay)))
+        return Coordinates(_steps(own_lags(lags, self.delay)))
 
     def _candidates(
         self, recording: Recording, given: Coordinates | None
     ) -> tuple[list[Coordinates], list[Coordinates]]:
         """The coordinates to try local fits in, and those of the linear ARs."""
-        linear = Coordinates(tuple(map(depth, ar_by_aic(recording, self.delay).lags)))
+        linear = Coordinates(_steps(ar_by_aic(recording, self.delay).inputs))
         if self.method == "linear":
             return [], [given or linear]
         if given:
             return [given], [linear]
         # More lags than this would lose most rows to gaps, or win only by chance.
-        history = recording.history[recording.rows(())]
-        affordable = min(np.median(history) / self.delay / 2, len(history) / ROWS_A_LAG)
+        affordable = min(recording.affordable(self.delay) / 2, len(recording.present) / ROWS_A_LAG)
         local = [self._plain(count) for count in DIMENSIONS if count <= max(affordable, 1)]
         if (warp := evening_warp(recording.present)) is None:
             return local, [linear]
-        warped = replace(recording, values=warp.forward(recording.values))
-        order = tuple(map(depth, ar_by_aic(warped, self.delay).lags))
+        warped = recording.including({SERIES: warp.forward(recording.values)})
+        order = _steps(ar_by_aic(warped, self.delay).inputs)
         return local + [replace(each, warp=warp) for each in local], [
             linear,
             Coordinates(order, warp=warp),
@@ -180,7 +185,7 @@ class Forecaster:
     def _coordinates(self, recording: Recording) -> Coordinates | None:
         space = self.space
         if space is True:
-            terms = PAPER_LAGS if self.lags is None else self.lags
+            terms = defaults.SPACE_LAGS if self.lags is None else self.lags
             space = optimize_space(
                 recording, terms, mu=self.mu, delay=self.delay, rng=self.rng, workers=self.workers
             )
@@ -190,7 +195,11 @@ class Forecaster:
             raise ValueError(
                 "The space has no useful direction; leave out space to use plain lags."
             )
-        return Coordinates(tuple(own_lags(space.terms.lags, name="The space's lags")), space)
+        return Coordinates(_steps(own_lags(space.terms.lags, name="The space's lags")), space)
+
+
+def _steps(lags: tuple[Lag, ...]) -> tuple[int, ...]:
+    return tuple(lag.steps for lag in lags)
 
 
 def _context(values: Floats, window: int) -> tuple[Floats, int]:

@@ -14,7 +14,7 @@ from lagspace.neighbors.nearest import Nearest
 from lagspace.reconstruction.directions import Space
 from lagspace.runtime.types import Floats
 from lagspace.runtime.workers import checkpoint
-from lagspace.series.lags import describe_lags
+from lagspace.series.lags import Lag, describe_lags
 from lagspace.series.recording import Recording
 from lagspace.series.splits import evenly
 from lagspace.smoothing.local import LocalFit
@@ -65,23 +65,26 @@ class Library:
     """
 
     def __init__(
-        self, recording: Recording, coordinates: Coordinates, horizon: int, cap: int
+        self, recording: Recording, coordinates: Coordinates, horizon: int, cap: int | None
     ) -> None:
-        rows = recording.rows(coordinates.lags)
-        rows = rows[evenly(len(rows), cap)]
-        futures = futures_at(recording, rows, horizon if horizon * len(rows) <= MOST_FUTURES else 1)
+        lags = [*map(Lag.of, coordinates.lags)]
+        times = recording.times(lags)
+        times = times[evenly(len(times), cap)]
+        futures = futures_at(
+            recording, times, horizon if horizon * len(times) <= MOST_FUTURES else 1
+        )
         whole = ~np.isnan(futures).any(axis=1)
         if whole.mean() < DIRECT_SHARE or whole.sum() < 2 * len(coordinates.lags) + 10:
-            futures, whole = futures[:, :1], np.ones(len(rows), bool)
-        rows, futures = rows[whole], coordinates.warped(futures[whole])
+            futures, whole = futures[:, :1], np.ones(len(times), bool)
+        times, futures = times[whole], coordinates.warped(futures[whole])
         self.coordinates, self.clock, self.next = (
             coordinates,
-            recording.clock[rows],
+            recording.clock[times],
             futures[:, 0].copy(),
         )
         self.low, self.high = recording.present.min(), recording.present.max()
 
-        points = coordinates.of(recording.past(coordinates.lags, rows))
+        points = coordinates.of(recording.past(lags, times))
         self.centre, units = points.mean(axis=0), points.std(axis=0)
         self.units = np.where(units > 0, units, 1)
         self.points = np.ascontiguousarray((points - self.centre) / self.units)

@@ -3,16 +3,18 @@
 Results of statsmodels and arch are recognised by their attributes, so neither is imported.
 """
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lagspace.models.model import Model
-from lagspace.models.polynomial import AR, Polynomial
-from lagspace.runtime.types import Floats, Integers, Lag
-from lagspace.series.lags import reach
+from lagspace.models.model import Assessment, Model
+from lagspace.models.polynomial import AR
+from lagspace.runtime.types import Floats, Integers
+from lagspace.series.inputs import channel
+from lagspace.series.lags import FITTED, Lag, reach
 from lagspace.series.recording import Recording
 from lagspace.series.values import as_floats
 
@@ -26,8 +28,6 @@ class Candidate:
     model: Model | None = None
     #: On the recording's time line, for a candidate with no model.
     given: Floats | None = None
-    #: Whether the model is a least-squares polynomial, cheap enough to fit to every replicate.
-    refitted: bool = False
     #: The model's own estimate of each error's standard deviation.
     volatility: Floats | None = None
     #: For another library's model: its order, and its season's length or 0.
@@ -35,36 +35,46 @@ class Candidate:
     season: int = 0
 
     @property
-    def lags(self) -> tuple[Lag, ...]:
+    def inputs(self) -> tuple[Lag, ...]:
         """The lags that the model is known to read."""
-        return self.model.lags if self.model else ()
+        return self.model.inputs if self.model else ()
 
     @property
-    def needed(self) -> list[Floats]:
-        """The arrays that must have a value in each row."""
-        return [values for values in (self.given, self.volatility) if values is not None]
+    def refitted(self) -> bool:
+        """Whether the model is fitted again to each replicate."""
+        return bool(self.model and self.model.refitted)
 
-    def fit(self, recording: Recording, rows: Integers) -> tuple[Model | None, Floats]:
-        """The fitted model, and its predictions at `rows`."""
-        model = self.model
-        if model is None:
+    def assess(self, recording: Recording, times: Integers) -> Assessment:
+        """The fitted model, and its predictions at `times`."""
+        if self.model is None:
             assert self.given is not None
-            return None, self.given[rows]
-        if self.refitted or model.rows is None:
-            model = model.fit_table(recording.table(model.lags, rows))
-        predictions = model.predictions(recording, rows)[rows]
-        if not np.isfinite(predictions).all():
+            return Assessment(None, self.given[times], self.given[times])
+        found = self.model.assess(recording.table(self.inputs, times))
+        if not np.isfinite(found.predictions).all():
             raise ValueError(f"{self.name} predicts NaN or infinity for some rows of x.")
-        return model, predictions
+        return found
+
+
+def shared_times(
+    recording: Recording,
+    candidates: Collection[Candidate],
+    lags: Sequence[Lag] = (),
+    spare: int = 0,
+    theiler: int = 0,
+) -> Integers:
+    """The times that have `lags` and every candidate's prediction: enough to fit, and `spare`."""
+    given = [each.given for each in candidates if each.given is not None]
+    lags = [*lags, *(lag for each in candidates for lag in each.inputs)]
+    if given:
+        recording, lags = recording.including({FITTED: np.sum(given, 0)}), [*lags, Lag(FITTED, 0)]
+    least = max(each.model.least_rows if each.model else 0 for each in candidates)
+    return recording.times(lags, spare + least, theiler)
 
 
 def as_candidate(model: Any, recording: Recording) -> Candidate:
     """Recognise a lagspace model, a fitted statsmodels or arch result, or predictions."""
     if isinstance(model, Model):
-        refitted = isinstance(model, Polynomial) and (
-            model.rows is None or _is_least_squares(model, recording, model.predictions(recording))
-        )
-        return Candidate(str(model), model, refitted=refitted)
+        return Candidate(str(model), model.for_testing(recording))
     if hasattr(model, "conditional_volatility"):
         return _from_arch(model, recording)
     if hasattr(model, "fittedvalues") and hasattr(model, "model"):
@@ -78,18 +88,7 @@ def as_candidate(model: Any, recording: Recording) -> Candidate:
             f"model can't be {model!r}. Pass a lagspace model such as AR(2), Function(f) or "
             "Regressor(estimator); a fitted statsmodels or arch result; or predictions."
         )
-    given = recording.align(model, "model (the predictions)")
-    if given.size != len(given):
-        raise ValueError(f"The predictions must be one series, not shape {np.shape(model)}.")
-    return Candidate("the model", given=given.ravel())
-
-
-def _is_least_squares(model: Polynomial, recording: Recording, predictions: Floats) -> bool:
-    """Whether predictions are those of the model's own least-squares fit to this recording."""
-    rows = recording.rows(model.lags, predictions)
-    table = recording.table(model.lags, rows)
-    difference = model.fit_table(table).evaluate(table.past) - predictions[rows]
-    return bool(np.abs(difference).max() <= 1e-7 * table.target.std())
+    return Candidate("the model", given=channel(model, recording, "model (the predictions)"))
 
 
 def _from_statsmodels(fit: Any, recording: Recording) -> Candidate:
@@ -107,9 +106,10 @@ def _from_statsmodels(fit: Any, recording: Recording) -> Candidate:
     name = type(spec).__name__
     if hasattr(spec, "ar_lags"):
         twin = AR(list(spec.ar_lags or ()))
-        if _is_least_squares(twin, recording, given):
-            return Candidate(str(twin), twin, refitted=True)
-        return Candidate(name, given=given, order=reach(twin.lags))
+        table = recording.table(twin.inputs, recording.times(twin.inputs))
+        if twin.would_predict(table, given[table.times]):
+            return as_candidate(twin, recording)
+        return Candidate(name, given=given, order=reach(twin.inputs))
     if not hasattr(spec, "seasonal_order"):
         return Candidate(name, given=given, order=int(np.max(getattr(spec, "order", 0))))
     ar, differences, ma = (len(k) if np.ndim(k) else k for k in spec.order)
@@ -151,7 +151,7 @@ def _on_time_line(values: Floats, observed: Any, recording: Recording) -> Floats
 
     def aligned(array: Floats) -> Floats:
         indexed = pd.Series(array, observed.index) if hasattr(observed, "iloc") else array
-        return recording.align(indexed, "the model's data")
+        return channel(indexed, recording, "the model's data")
 
     seen = aligned(as_floats(observed, "the model's data").ravel())
     if np.nanmax(np.abs(seen - recording.values)) > 1e-6 * np.nanstd(recording.values):

@@ -1,18 +1,20 @@
 """A model written as a Python function."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from lagspace.models.model import Model
+from lagspace.models.tunable import RANDOM_STARTS, TunableModel
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Lags
 from lagspace.series.lags import parse_lags
 from lagspace.series.recording import LagTable
 from lagspace.series.values import as_floats
 
 
-class Function(Model):
+class Function(TunableModel):
     """A model given by your own function of the lags.
 
     Parameters
@@ -21,6 +23,7 @@ class Function(Model):
         ``f(lag_matrix, *parameters)`` returns a prediction for each row. Column 0 of the
         matrix is the first of `lags`.
     lags : int or sequence
+        How many lags the function reads, or which. A driver's is ``("name", k)``.
     parameters : sequence of float
         Starting values. `fit` and `check` tune them by least squares, and `fit_model` by
         conditional probability. With none, the function is used as it stands.
@@ -30,6 +33,7 @@ class Function(Model):
     Attributes
     ----------
     parameters : tuple of float
+        The starting values, or once fitted the tuned ones.
     intercept, scale : float
         The prediction is ``intercept + scale * f``. Only `fit_model` moves them from 0 and 1.
 
@@ -45,6 +49,7 @@ class Function(Model):
     intercept = 0.0
     scale = 1.0
 
+    @checks_options
     def __init__(
         self,
         f: Callable[..., Any],
@@ -56,9 +61,15 @@ class Function(Model):
         if not callable(f):
             raise TypeError(f"f must be a function of the lag matrix, not {f!r}.")
         self.f = f
-        self.lags = parse_lags(lags, delay)
+        self.inputs = parse_lags(lags, delay)
         self.parameters = tuple(as_floats(parameters, "parameters").ravel().tolist())
-        self.rows = None if self.parameters else 0
+        self.is_fitted = not self.parameters
+
+    @property
+    def names(self) -> list[str]:
+        """The function's names for its parameters, or else their positions."""
+        names = list(inspect.signature(self.f).parameters)[1:]
+        return [names[k] if k < len(names) else str(k) for k in range(len(self.parameters))]
 
     @property
     def least_rows(self) -> int:
@@ -89,18 +100,20 @@ class Function(Model):
         best = np.array(self.parameters)
         if len(best):
             best = least_squares(errors, best, x_scale="jac").x
-        return self.with_parameters(best, rows=len(table.rows))
+        return self._fitted(table, parameters=tuple(best.tolist()), intercept=0.0, scale=1.0)
 
-    def with_parameters(
-        self,
-        parameters: Sequence[float] | Floats,
-        intercept: float = 0.0,
-        scale: float = 1.0,
-        rows: int = 0,
-    ) -> Self:
-        """A fitted model with the given values."""
-        values = tuple(map(float, parameters))
-        return self._with(parameters=values, intercept=intercept, scale=scale, rows=rows)
+    def coordinates(self, table: LagTable) -> "_Multiples":
+        """A search moves each parameter in proportion to its starting value."""
+        return _Multiples(self, table)
+
+    def tuned(self, table: LagTable, parameters: Floats, intercept: float, scale: float) -> Self:
+        """The scale and intercept go into the function's own parameters, if they can hold them."""
+        values = tuple(parameters.tolist())
+        model = self._fitted(table, parameters=values, intercept=intercept, scale=scale)
+        predictions = model.evaluate(table.past)
+        plain = model.fit_table(table._replace(target=predictions))
+        same = np.abs(plain.evaluate(table.past) - predictions).max() < 1e-6 * predictions.std()
+        return plain if same else model
 
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""
@@ -114,3 +127,22 @@ class Function(Model):
         if (self.intercept, self.scale) != (0, 1):
             parts.append(f"intercept {self.intercept:.4g}; scale {self.scale:.4g}")
         return f"{self}: {'; '.join(parts)}" if self.parameters else str(self)
+
+
+class _Multiples:
+    """A function's parameters in units of their starting values."""
+
+    def __init__(self, model: Function, table: LagTable) -> None:
+        self.model, self.table = model, table
+        self.units: Floats = np.abs(model.parameters) + (np.array(model.parameters) == 0)
+
+    def starts(self, generator: np.random.Generator) -> list[Floats]:
+        guesses = [self.model.parameters, self.model.fit_table(self.table).parameters] / self.units
+        return [*guesses, *generator.normal(guesses[0], 1, (RANDOM_STARTS, len(self.units)))]
+
+    def output(self, point: Floats) -> Floats:
+        with np.errstate(all="ignore"):  # the search strays outside the function's domain
+            return self.model.output(self.table.past, self.parameters(point))
+
+    def parameters(self, point: Floats) -> Floats:
+        return point * self.units

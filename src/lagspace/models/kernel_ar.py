@@ -1,19 +1,28 @@
 """Kernel regression on the lags, as a model."""
 
+from dataclasses import replace
+from math import comb
 from typing import Self
 
 import numpy as np
 
-from lagspace.models.model import FlexibleModel
+from lagspace.models import least_squares
+from lagspace.models.flexible import FlexibleModel
+from lagspace.models.model import Assessment
+from lagspace.models.polynomial import Polynomial
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Lags, Workers
+from lagspace.runtime.workers import without_pool
 from lagspace.series.lags import lags_argument, parse_lags
 from lagspace.series.recording import LagTable
-from lagspace.series.splits import evenly, row_cap
+from lagspace.series.splits import evenly
 from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation, standardised
 from lagspace.smoothing.smoother import Smoother
 
 #: By default, cross-validation scores at most this many targets, against all the rows.
 MAX_ROWS = 4000
+#: `smooth_terms` spends at most a term on every so many rows, and so many in all.
+ROWS_A_TERM, MOST_TERMS = 6, 120
 
 
 class KernelAR(FlexibleModel):
@@ -24,12 +33,23 @@ class KernelAR(FlexibleModel):
     Parameters
     ----------
     lags : int or sequence
+        The order, or the lags themselves. A driver's is ``("name", k)``.
     bandwidth : float, sequence, "paper" or None
         In standard deviations of the series. By default it is chosen by cross-validation; see
         `select_order`. Once fitted, the attribute holds the value that was chosen.
     kernel : {"gaussian", "epanechnikov"}
+        The kernel K in each lag.
     delay, theiler, max_rows, workers
         As for `select_order`.
+
+    Notes
+    -----
+    The prediction from lags z is Σ wᵢ xᵢ / Σ wᵢ over the training rows i, with the weight
+    wᵢ = Π K((zₖ - zᵢₖ) / h) over the lags k.
+
+    References
+    ----------
+    Cheng and Tong, "On the determination of the delay co-ordinates", section 3.
 
     Examples
     --------
@@ -40,6 +60,7 @@ class KernelAR(FlexibleModel):
     True
     """
 
+    @checks_options
     def __init__(
         self,
         lags: Lags,
@@ -51,29 +72,37 @@ class KernelAR(FlexibleModel):
         max_rows: int | None = MAX_ROWS,
         workers: Workers = 1,
     ) -> None:
-        self.lags = parse_lags(lags, delay, least=0)
+        self.inputs = parse_lags(lags, delay, least=0)
         self.bandwidth = bandwidth
         self.method = CrossValidation(kernel, bandwidth, theiler, workers)
-        self.max_rows = row_cap(max_rows)
+        self.max_rows = max_rows
 
     def fit_table(self, table: LagTable) -> Self:
         """A new model, fitted to a lag table."""
         bandwidth = self.method.bandwidth
-        if self.lags and not isinstance(bandwidth, float):
-            scored = evenly(len(table.rows), self.max_rows)
+        if self.inputs and not isinstance(bandwidth, float):
+            scored = evenly(len(table.times), self.max_rows)
             bandwidth = float(self.method.score(table, scored, nested=False).bandwidths[-1])
-        return self._with(training=table, bandwidth=bandwidth, rows=len(table.rows))
+        method = replace(self.method, workers=without_pool(self.method.workers))
+        return self._fitted(table, training=table, bandwidth=bandwidth, method=method)
+
+    def assess(self, table: LagTable) -> Assessment:
+        """A smoother always has some bias, which says nothing of whether its lags are enough."""
+        found = super().assess(table)
+        if not self.inputs:
+            return found
+        return found._replace(terms=smooth_terms(table.past, table.target, found.predictions))
 
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""
-        if not self.lags:
+        if not self.inputs:
             return np.full(len(past), self.training.target.mean())
         return self._smooth(past, np.full(len(past), -np.inf))
 
     def held_out(self, positions: Integers) -> Floats:
         """Predictions of some training rows, each made without that row."""
         # With no lags, leaving a value out of the mean would make the mean predict it, inversely.
-        if not self.lags:
+        if not self.inputs:
             return self.evaluate(self.training.past[positions])
         return self._smooth(self.training.past[positions], self.training.clock[positions])
 
@@ -81,14 +110,34 @@ class KernelAR(FlexibleModel):
         table, method = self.training, self.method
         points = standardised(table.past, table)
         smoother = Smoother(points, table.target, table.clock, method.kernel, method.theiler)
-        last = np.arange(len(self.lags)) == len(self.lags) - 1
+        last = np.arange(len(self.inputs)) == len(self.inputs) - 1
         bandwidth = np.array([self.bandwidth], float)
         found = smoother.estimate(standardised(past, table), times, bandwidth, last, method.workers)
         return found.values[:, -1, 0]
 
     def __str__(self) -> str:
-        return f"KernelAR({lags_argument(self.lags)})"
+        return f"KernelAR({lags_argument(self.inputs)})"
 
     def __repr__(self) -> str:
         known = isinstance(self.bandwidth, float)
         return f"{self}: bandwidth {self.bandwidth:.3g}" if known else str(self)
+
+
+def smooth_terms(past: Floats, target: Floats, predictions: Floats) -> Floats:
+    """A basis for smooth functions of some lags, as rich as the rows allow.
+
+    A smoother's `predictions` join it only where they carry most of the weight, as their noise
+    is the neighbours' residuals, which is just what the tests look at.
+    """
+    rows, lags = past.shape
+    room = min(rows // ROWS_A_TERM, MOST_TERMS)
+    standard = ((past - past.mean(axis=0)) / past.std(axis=0)).clip(-3, 3)
+    highest = min(8, 2 * room // (3 * lags))  # each lag's own powers come before products
+    degrees = range(2, 9)
+    degree = max(
+        (d for d in degrees if comb(lags + d, d) + lags * max(highest - d, 0) <= room), default=1
+    )
+    alone = [standard**power for power in range(degree + 1, highest + 1)]
+    terms = [Polynomial(lags=lags, degree=degree).design(standard), *alone, predictions]
+    design = np.column_stack(terms)
+    return design if least_squares.solve(design, target)[1][-1] > 0.5 else design[:, :-1]

@@ -1,42 +1,100 @@
-"""What every candidate model can do."""
+"""What every model can do."""
 
 import copy
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lagspace.runtime.types import Floats, Integers, Lag, SeriesLike
+from lagspace.runtime.types import Floats, Integers, LagLike, SeriesLike
 from lagspace.runtime.workers import checkpoint
-from lagspace.series.recording import LagTable, Recording, read
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import Lag
+from lagspace.series.recording import LagTable, Recording
+
+
+class Assessment(NamedTuple):
+    """A model set against the rows that it is to be tested on."""
+
+    #: Fitted; None where only predictions were given.
+    model: "Model | None"
+    #: What is tested.
+    predictions: Floats
+    #: What is scored: each row's prediction made without that row, where the model can do so.
+    held_out: Floats
+    #: (row, term): what the model's own fitting would take out of any replicate's errors.
+    terms: Floats | None = None
 
 
 class Model(ABC):
-    """A rule that predicts each value of a series from some of its lags."""
+    """A rule that predicts each value of a series from some lags of it and of its drivers.
 
-    #: The lags that the model reads, in samples.
-    lags: tuple[Lag, ...]
-    #: The number of rows that it was fitted on; None until it is fitted.
-    rows: int | None = None
+    This is the base of `AR`, `Polynomial`, `KernelAR`, `Regressor` and `Function`.
+
+    Attributes
+    ----------
+    rows : int
+        The number of rows that the model was fitted on.
+    is_fitted : bool
+        Whether it can predict.
+    """
+
+    inputs: tuple[Lag, ...]
+    rows = 0
+    is_fitted = False
+    #: Whether a test fits the model again to each replicate.
+    refitted = False
+
+    @property
+    def lags(self) -> tuple[LagLike, ...]:
+        """The lags that the model reads, in samples. A driver's is ``("name", k)``."""
+        return tuple(lag.public for lag in self.inputs)
 
     def fit(self, x: SeriesLike, *, exog: Any = None) -> Self:
-        """A new model of the same form, fitted to `x`. This one is unchanged."""
-        recording = read(x, exog)
-        rows = recording.rows(self.lags, least=self.least_rows)
-        return self.fit_table(recording.table(self.lags, rows))
+        """Fit the model to a series.
+
+        Parameters
+        ----------
+        x : series
+            The training data: one series, or a list of trials.
+        exog : mapping or DataFrame, optional
+            The drivers that the model reads.
+
+        Returns
+        -------
+        Model
+            A new model of the same form. This one is unchanged.
+        """
+        recording = as_recording(x, exog)
+        times = recording.times(self.inputs, self.least_rows)
+        return self.fit_table(recording.table(self.inputs, times))
 
     def predict(self, x: SeriesLike, *, exog: Any = None) -> Any:
-        """One-step predictions: an array as long as `x`, NaN where a lag is missing.
+        """Predict each value of a series from the values before it.
 
-        A list of trials gives a list of arrays.
+        Parameters
+        ----------
+        x : series
+            One series, or a list of trials.
+        exog : mapping or DataFrame, optional
+            The drivers that the model reads.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            As long as `x`, with NaN where a lag is missing. A list of trials gives a list.
         """
-        recording = read(x, exog, vary=False)
-        return recording.restore(self.predictions(recording))
+        if not self.is_fitted:
+            raise ValueError(f"{self} is not fitted yet; use model.fit(x).predict(x).")
+        recording = as_recording(x, exog, vary=False)
+        table = recording.table(self.inputs, recording.predictable(self.inputs))
+        predictions = self._predict(table) if len(table.times) else table.target
+        return recording.restore(recording.spread(predictions, table.times))
 
     @property
     def least_rows(self) -> int:
         """The fewest rows that the model can be fitted on."""
-        return len(self.lags) + 2
+        return len(self.inputs) + 2
 
     @abstractmethod
     def fit_table(self, table: LagTable) -> Self:
@@ -46,33 +104,35 @@ class Model(ABC):
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""
 
-    def predictions(self, recording: Recording, rows: Integers | None = None) -> Floats:
-        """One-step predictions on a recording's time line: at `rows`, or wherever possible."""
-        if self.rows is None:
-            raise ValueError(f"{self} is not fitted yet; use model.fit(x).predict(x).")
-        table = recording.table(
-            self.lags, recording.predictable(self.lags) if rows is None else rows
-        )
-        return recording.spread(
-            self.predict_table(table) if len(table.rows) else table.target, table.rows
-        )
+    def for_testing(self, recording: Recording) -> Self:
+        """The model as a test on this recording takes it, which settles `refitted`."""
+        return self
 
-    def predict_table(self, table: LagTable) -> Floats:
-        """The prediction for each row of a lag table."""
-        return self.evaluate(table.past)
+    def assess(self, table: LagTable) -> Assessment:
+        """Predict a table's rows for a test, fitting the model to them first if need be."""
+        model = self if self.is_fitted else self.fit_table(table)
+        predictions = model.evaluate(table.past)
+        return Assessment(model, predictions, predictions)
 
-    def simulate(self, recording: Recording, rows: Integers, shocks: Floats) -> Floats:
-        """Series, (batch, time), in which each of `rows` is the model's prediction plus a shock."""
+    def predict_each(self, past: Floats, targets: Floats) -> Floats:
+        """The predictions of a batch of replicates: (batch, row, lag) and (batch, row)."""
+        return self.evaluate(past.reshape(targets.size, past.shape[-1])).reshape(targets.shape)
+
+    def iterate(self, recording: Recording, times: Integers, shocks: Floats) -> Floats:
+        """Series, (batch, time), in which each of `times` is the prediction plus a shock."""
         series = np.tile(recording.values, (len(shocks), 1))
         bound = 1e6 * np.nanmax(np.abs(recording.values))
         with np.errstate(all="ignore"):
-            for k in range(len(rows)):
+            for k in range(len(times)):
                 checkpoint()
-                past = recording.past(self.lags, rows[k : k + 1], series)[:, 0]
+                past = recording.past(self.inputs, times[k : k + 1], series)[:, 0]
                 # Estimators refuse infinity, so a diverging replicate is held at the bound.
                 value = np.nan_to_num(self.evaluate(past) + shocks[:, k], nan=bound)
-                series[:, rows[k]] = value.clip(-bound, bound)
+                series[:, times[k]] = value.clip(-bound, bound)
         return series
+
+    def _predict(self, table: LagTable) -> Floats:
+        return self.evaluate(table.past)
 
     def _with(self, **attributes: Any) -> Self:
         """A copy with some attributes changed."""
@@ -80,46 +140,5 @@ class Model(ABC):
         vars(changed).update(attributes)
         return changed
 
-
-class FlexibleModel(Model):
-    """A model that can memorise its data, and so predicts its own training rows held out."""
-
-    training: LagTable
-
-    @abstractmethod
-    def held_out(self, positions: Integers) -> Floats:
-        """Predictions of some training rows, each made without that row."""
-
-    def predict_table(self, table: LagTable) -> Floats:
-        """The prediction for each row of a lag table; held out where it is a training row."""
-        positions = self._positions(table)
-        seen = positions >= 0
-        predictions = np.empty(len(seen))
-        if seen.any():
-            predictions[seen] = self.held_out(positions[seen])
-        if not seen.all():
-            predictions[~seen] = self.evaluate(table.past[~seen])
-        return predictions
-
-    def _positions(self, table: LagTable) -> Integers:
-        """Where each row is in the training table, or -1. The series may be cut differently."""
-        training = self.training
-        mix = np.random.default_rng(0).random(len(self.lags))
-        known, asked = (t.target + (t.past * mix).sum(axis=1) for t in (training, table))
-        order = known.argsort()
-        ascending = known[order]
-        by_value = order[np.searchsorted((ascending[1:] + ascending[:-1]) / 2, asked)]
-        by_time = np.searchsorted(training.rows, table.rows).clip(max=len(order) - 1)
-        # A copy in single precision is still the same series.
-        slack = min(2e-7 * np.abs(training.target).max(), 1e-3 * training.scale)
-        distinct = np.diff(ascending).all()
-        positions = np.full(len(asked), -1)
-        for guess in by_value, by_time:
-            same = np.isclose(
-                training.past[guess], table.past, 0, slack * training.scales / training.scale
-            ).all(axis=1)
-            same &= np.abs(training.target[guess] - table.target) <= slack
-            # On a grid, a new row can equal a training row by chance; a shared stretch can't.
-            if same.sum() >= min(len(same), len(order)) / 2 or distinct:
-                positions[same] = guess[same]
-        return positions
+    def _fitted(self, table: LagTable, **attributes: Any) -> Self:
+        return self._with(is_fitted=True, rows=len(table.times), **attributes)

@@ -25,21 +25,21 @@ class Leaves(NamedTuple):
     starts: Ranks
 
 
-def leaves_in_order(rows: Integers, length: int) -> Leaves:
+def leaves_in_order(times: Integers, length: int) -> Leaves:
     """Full leaves of consecutive rows."""
-    starts = np.array([*range(0, len(rows), LEAF), len(rows)], np.intc)
-    return Leaves(_by_time(np.arange(len(rows), dtype=np.intc), rows, length), starts)
+    starts = np.array([*range(0, len(times), LEAF), len(times)], np.intc)
+    return Leaves(_by_time(np.arange(len(times), dtype=np.intc), times, length), starts)
 
 
-def leaves_in_space(rows: Integers, length: int, columns: Sequence[Column]) -> Leaves:
+def leaves_in_space(times: Integers, length: int, columns: Sequence[Column]) -> Leaves:
     """The cells of a k-d tree on the first table of the batch."""
     # Measured in radii, the tree splits first where most pairs can be ruled out.
-    points = np.empty((len(columns), len(rows)))
+    points = np.empty((len(columns), len(times)))
     with np.errstate(over="ignore"):
         for point, column in zip(points, columns, strict=True):
             values = column.values[0, : length - column.lag]
-            if len(values) > len(rows):
-                values = values[rows - column.lag]
+            if len(values) > len(times):
+                values = values[times - column.lag]
             np.multiply(values, 1 / max(column.radius[0], 1e-100), out=point)
     points.clip(-1e150, 1e150, out=points)
     cell, place, sizes = _cells(points)
@@ -48,8 +48,8 @@ def leaves_in_space(rows: Integers, length: int, columns: Sequence[Column]) -> L
     leaves = -(-sizes // LEAF)
     first_leaf = leaves.cumsum(dtype=np.intc) - leaves
     before = np.repeat(sizes.cumsum() - sizes - LEAF * first_leaf, leaves)
-    starts = np.append(before + LEAF * np.arange(len(before)), len(rows)).astype(np.intc)
-    return Leaves(_by_time((LEAF * first_leaf).take(cell) + place, rows, length), starts)
+    starts = np.append(before + LEAF * np.arange(len(before)), len(times)).astype(np.intc)
+    return Leaves(_by_time((LEAF * first_leaf).take(cell) + place, times, length), starts)
 
 
 def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:
@@ -76,10 +76,10 @@ def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:
     return cell, place, sizes
 
 
-def _by_time(slots: Ranks, rows: Integers, length: int) -> Ranks:
-    if len(rows) == length:
+def _by_time(slots: Ranks, times: Integers, length: int) -> Ranks:
+    if len(times) == length:
         return slots
     spread = np.empty(length, np.intc)
     spread.fill(-1)
-    spread[rows] = slots
+    spread[times] = slots
     return spread

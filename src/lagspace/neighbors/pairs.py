@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from lagspace.neighbors._pairs import arrange, count_leaves
 from lagspace.neighbors.columns import Column, Variable
 from lagspace.neighbors.leaves import LEAF, Leaves, leaves_in_order, leaves_in_space
-from lagspace.runtime.arguments import MAX_LAGS, whole
+from lagspace.runtime.arguments import MAX_LAGS, check_integer
 from lagspace.runtime.instructions import fastest
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Counts, Floats, Integers, Ranks, Workers
 from lagspace.runtime.workers import run, spans
 from lagspace.series.values import as_columns, one_each
@@ -21,6 +22,7 @@ SHARED_PASS_ROWS = 2**15
 TASK_VISITS = 2**24
 
 
+@checks_options
 def count_pairs(
     points: ArrayLike, radius: ArrayLike, *, theiler: int = 0, workers: Workers = 1
 ) -> int:
@@ -40,6 +42,11 @@ def count_pairs(
     workers : int or map-like callable
         The number of threads, or -1 for all cores.
 
+    Returns
+    -------
+    int
+        The number of pairs i < j with j - i > theiler that are close in every column.
+
     Examples
     --------
     >>> import lagspace as ls
@@ -48,18 +55,17 @@ def count_pairs(
     >>> ls.count_pairs([[0, 0], [1, 5], [1, 50]], [1, 10])
     1
     """
-    values, rows = as_columns(points, "points")
-    whole("the number of columns in points", len(values), most=MAX_LAGS)
+    values, times = as_columns(points, "points")
+    check_integer("the number of columns in points", len(values), most=MAX_LAGS)
     radii = one_each(radius, len(values), "radius")
-    theiler = whole("theiler", theiler, least=0)
-    if len(rows) < 2:
+    if len(times) < 2:
         return 0
     if min(radii) == max(radii) and (series := _embedded_series(values)) is not None:
         column = Variable(series).within(radii[0])  # lags of one series share one sort
-        columns, rows = [column.lagged(k) for k in range(len(values))], rows + (len(values) - 1)
+        columns, times = [column.lagged(k) for k in range(len(values))], times + (len(values) - 1)
     else:
         columns = Variable(values).within(radii).split()
-    counts = count_close(columns, [range(len(columns))], rows, theiler=theiler, workers=workers)
+    counts = count_close(columns, [range(len(columns))], times, theiler=theiler, workers=workers)
     return int(counts[0, 0])
 
 
@@ -76,41 +82,41 @@ def _embedded_series(columns: Floats) -> Floats | None:
 def count_close(
     columns: Sequence[Column],
     subsets: Sequence[Sequence[int]],
-    rows: Integers,
+    times: Integers,
     *,
     theiler: int = 0,
     clock: Floats | None = None,
     workers: Workers = 1,
 ) -> Counts:
-    """Counts, (batch, subset), of the pairs of `rows` close in all of a subset's columns.
+    """Counts, (batch, subset), of the pairs of `times` close in all of a subset's columns.
 
-    `rows` are ascending times, none less than a column's lag. A subset names each column at
+    `times` ascend, none less than a column's lag. A subset names each column at
     most once, and an empty one counts every pair. Pairs within `theiler` of each other on the
     `clock` (by default, in time) are left out.
     """
     length = columns[0].values.shape[1]
-    if len(rows) > SHARED_PASS_ROWS and len(subsets) > 1:
-        count = partial(_count_alone, columns, rows, workers)
+    if len(times) > SHARED_PASS_ROWS and len(subsets) > 1:
+        count = partial(_count_alone, columns, times, workers)
         counts = np.hstack(np.broadcast_arrays(*run(count, subsets, label="Counting pairs")))
-    elif len(rows) > LEAF and set(range(len(columns))).intersection(*filter(len, subsets)):
-        counts = _count(columns, subsets, leaves_in_space(rows, length, columns), workers)
+    elif len(times) > LEAF and set(range(len(columns))).intersection(*filter(len, subsets)):
+        counts = _count(columns, subsets, leaves_in_space(times, length, columns), workers)
     else:  # with no column in common no leaf can be skipped, so full leaves are best
-        counts = _count(columns, subsets, leaves_in_order(rows, length), workers)
+        counts = _count(columns, subsets, leaves_in_order(times, length), workers)
     if theiler:
         # Time is one more column: take away the pairs that are close in it too.
-        times = np.arange(length, dtype=float) if clock is None else clock
-        timed = [*columns, Variable(times).within(theiler)]
+        clock = np.arange(length, dtype=float) if clock is None else clock
+        timed = [*columns, Variable(clock).within(theiler)]
         too_soon = [[*subset, len(columns)] for subset in subsets]
-        counts = counts - _count(timed, too_soon, leaves_in_order(rows, length), workers)
+        counts = counts - _count(timed, too_soon, leaves_in_order(times, length), workers)
     return counts
 
 
 def _count_alone(
-    columns: Sequence[Column], rows: Integers, workers: Workers, subset: Sequence[int]
+    columns: Sequence[Column], times: Integers, workers: Workers, subset: Sequence[int]
 ) -> Counts:
     if not subset:
-        return np.array([[len(rows) * (len(rows) - 1) // 2]])
-    return count_close([columns[k] for k in subset], [range(len(subset))], rows, workers=workers)
+        return np.array([[len(times) * (len(times) - 1) // 2]])
+    return count_close([columns[k] for k in subset], [range(len(subset))], times, workers=workers)
 
 
 def _count(

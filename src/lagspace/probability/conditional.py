@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike
 from lagspace.neighbors.columns import Variable
 from lagspace.neighbors.pairs import count_close
 from lagspace.results.result import Result, result, undecided
-from lagspace.runtime.arguments import MAX_LAGS, positive, whole
+from lagspace.runtime.arguments import MAX_LAGS, check_integer, check_positive
+from lagspace.runtime.options import check_option
 from lagspace.runtime.types import SeriesLike, Workers
-from lagspace.series.recording import read
+from lagspace.series.inputs import align, as_recording
+from lagspace.series.lags import SERIES
 from lagspace.series.scale import require_variation
 from lagspace.series.values import as_columns, one_each
 
@@ -60,6 +62,7 @@ def conditional_probability(
     Parameters
     ----------
     target : series
+        One series, or a list of trials.
     given : array_like, shape (n,) or (n, m), optional
         The conditions, row for row with `target`. With none, the probability is unconditional.
     mu : float or sequence of float
@@ -69,6 +72,21 @@ def conditional_probability(
     theiler : int
         Count only pairs more than this many samples apart.
     workers : int or map-like callable
+        The number of threads, or -1 for all cores.
+
+    Returns
+    -------
+    ConditionalProbability
+        The `value`, with the two counts behind it.
+
+    Notes
+    -----
+    P(target | given) is the number of pairs of times close in the target and in every given
+    column, over the number close in every given column.
+
+    References
+    ----------
+    Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, section II.
 
     Examples
     --------
@@ -77,29 +95,29 @@ def conditional_probability(
     >>> ls.conditional_probability(x[1:], x[:-1], radius=0.5).value
     1.0
     """
-    theiler = whole("theiler", theiler, least=0)
-    recording = read(target, name="target", vary=False)
-    table = [recording.values] + ([] if given is None else [recording.align(given, "given")])
+    theiler, workers = check_option("theiler", theiler), check_option("workers", workers)
+    recording = as_recording(target, name="target", vary=False)
+    table = [recording.values] + ([] if given is None else [align(given, recording, "given")])
     joined = np.column_stack(table)
-    whole("the number of given columns", joined.shape[1] - 1, least=0, most=MAX_LAGS)
-    rows = recording.rows((), joined.sum(axis=1), theiler=theiler)
+    check_integer("the number of given columns", joined.shape[1] - 1, least=0, most=MAX_LAGS)
+    times = recording.including({SERIES: joined.sum(axis=1)}).times((), theiler=theiler)
     values, _ = as_columns(joined, "given")
     if radius is None:
-        radii = [positive("mu", each) for each in one_each(mu, len(values), "mu")]
+        radii = [check_positive("mu", each) for each in one_each(mu, len(values), "mu")]
         for k, column in enumerate(values):
-            require_variation(column[rows], f"Column {k - 1} of given" if k else "target")
-            radii[k] *= column[rows].std()
+            require_variation(column[times], f"Column {k - 1} of given" if k else "target")
+            radii[k] *= column[times].std()
     else:
         radii = one_each(radius, len(values), "radius")
 
     columns = Variable(values).within(radii).split()
     subsets = [range(len(columns)), range(1, len(columns))]
     counts = count_close(
-        columns, subsets, rows, theiler=theiler, clock=recording.clock, workers=workers
+        columns, subsets, times, theiler=theiler, clock=recording.clock, workers=workers
     )
     pairs, given_pairs = counts[0].tolist()
     value = pairs / given_pairs if given_pairs else np.nan
-    found = ConditionalProbability(value, pairs, given_pairs, len(rows))
+    found = ConditionalProbability(value, pairs, given_pairs, len(times))
     if not given_pairs:
         undecided(f"{found.conclusion} Use a larger mu or radius.")
     return found

@@ -39,7 +39,7 @@ class Plan(Generic[Name]):
     def count(
         self,
         column: Callable[[Name], Column],
-        rows: Integers,
+        times: Integers,
         theiler: int = 0,
         clock: Floats | None = None,
         workers: Workers = 1,
@@ -47,7 +47,7 @@ class Plan(Generic[Name]):
         """Counts, (batch, indicator, 4), in the order of COUNT_NAMES."""
         columns = [column(name) for name in self.conditions]
         counts = count_close(
-            columns, self._subsets, rows, theiler=theiler, clock=clock, workers=workers
+            columns, self._subsets, times, theiler=theiler, clock=clock, workers=workers
         )
         return counts[:, self._wanted]
 

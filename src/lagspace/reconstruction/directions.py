@@ -1,21 +1,18 @@
 """What `optimize_space` returns."""
 
 from dataclasses import field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lagspace.models.polynomial import Polynomial
 from lagspace.models.terms import formula
-from lagspace.results.axes import BLUE, GREY, labelled, legend, scatter, shades
+from lagspace.results.axes import BLUE, GREY, Axes, labelled, legend, scatter, shades
 from lagspace.results.result import Result, result
-from lagspace.runtime.arguments import whole
+from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.types import Floats, SeriesLike
-from lagspace.series.recording import read
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from lagspace.series.inputs import as_recording
 
 
 @result
@@ -63,10 +60,10 @@ class Space(Result):
 
     def transform(self, x: SeriesLike, *, exog: Any = None) -> Any:
         """The coordinates, (len(x), direction). Row t uses only values before t, or is NaN."""
-        recording = read(x, exog, vary=False)
-        rows = recording.predictable(self.terms.lags)
-        coordinates = self.project(recording.past(self.terms.lags, rows))
-        return recording.restore(recording.spread(coordinates, rows))
+        recording = as_recording(x, exog, vary=False)
+        times = recording.predictable(self.terms.inputs)
+        coordinates = self.project(recording.past(self.terms.inputs, times))
+        return recording.restore(recording.spread(coordinates.T, times).T)
 
     def project(self, past: Floats) -> Floats:
         """The coordinates of rows of the terms' lags."""
@@ -110,7 +107,7 @@ class Space(Result):
         index = pd.Index(list(self.held_out), name="direction")
         return pd.DataFrame({name: getattr(self, name) for name in names}, index)
 
-    def plot(self, ax: "Axes | None" = None, *, direction: int | None = None) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, direction: int | None = None) -> Axes:
         """The held-out series against one direction; by default against each, side by side."""
         count = self.n_directions
         if not count:
@@ -121,7 +118,7 @@ class Space(Result):
             ax.axhline(self.unconditional, color=GREY, linestyle="--", label="chance")
             return legend(ax)
         if direction is not None:
-            j = whole("direction", direction, most=count)
+            j = check_integer("direction", direction, most=count)
             ax = labelled(ax, f"The series against y{j}", f"y{j}", "x")
             scatter(ax, self.coordinates[:, j - 1], self.target, color=BLUE)
             return ax

@@ -2,24 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from lagspace.models.function import Function
-from lagspace.models.polynomial import Polynomial
+from lagspace import defaults
+from lagspace.models.tunable import TunableModel
+from lagspace.probability.events import rho, xi
 from lagspace.reconstruction.line import robust_line
 from lagspace.reconstruction.predictability import Predictability
-from lagspace.reconstruction.search import RANDOM_STARTS, Whitened, maximize
-from lagspace.runtime.arguments import one_of, positive
+from lagspace.reconstruction.search import maximize
+from lagspace.runtime.arguments import check_choice
+from lagspace.runtime.options import checks_options
+from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats, Seed, SeriesLike, Workers
+from lagspace.series.inputs import as_recording
 from lagspace.series.memory import theiler_window
-from lagspace.series.recording import LagTable, read
 from lagspace.series.scale import is_constant, require_variation
-from lagspace.series.splits import evenly, row_cap
+from lagspace.series.splits import evenly
 
-Tunable = TypeVar("Tunable", Polynomial, Function)
+Tunable = TypeVar("Tunable", bound=TunableModel)
 
 MAX_ROWS, LEAST_ROWS = 8192, 20
 #: ξ and ρ are minimised in steps of this size from Φ's optimum, and only where S keeps this share
@@ -28,11 +30,12 @@ NEARBY, KEPT = 0.02, 0.98
 WORST = -1e9
 
 
+@checks_options
 def fit_model(
     x: SeriesLike,
     model: Tunable,
     *,
-    mu: float = 0.05,
+    mu: float = defaults.SPACE_MU,
     criterion: str = "phi",
     exog: Any = None,
     theiler: int | None = None,
@@ -75,22 +78,10 @@ def fit_model(
     >>> ls.fit_model(x, ls.Polynomial("x1^2 + x2"), rng=0).coefficients.round(2)
     array([-1.4,  0.3])
     """
-    criterion = one_of("criterion", criterion, ["phi", "xi", "rho"])
+    criterion = check_choice("criterion", criterion, ["phi", "xi", "rho"])
     judge = judge_of(x, model, mu, exog, theiler, max_rows)
-    table: LagTable = judge.table
-    generator: np.random.Generator = np.random.default_rng(rng)
-    trial: Callable[[Floats], Floats]
-    starts: list[Floats]
-    if isinstance(model, Polynomial):
-        whitened = Whitened(model.design(table.past), table.target)
-        trial, starts = partial(np.matmul, whitened.columns.T), whitened.starts(generator)
-    else:
-        units = np.abs(model.parameters) + (np.array(model.parameters) == 0)
-        trial = partial(_output, model, table.past, units)
-        guesses = np.array([model.parameters, model.fit_table(table).parameters]) / units
-        random = generator.normal(guesses[0], 1, (RANDOM_STARTS, len(units)))
-        starts = list(np.vstack([guesses, random]))
-
+    table, coordinates = judge.table, model.coordinates(judge.table)
+    trial, starts = coordinates.output, coordinates.starts(spawned(rng))
     best = starts[0]
     if len(best):
         best = maximize(_Criterion(judge, trial, "phi"), starts, workers)
@@ -99,17 +90,14 @@ def fit_model(
             best = maximize(_Criterion(judge, trial, criterion, least), [best], workers, NEARBY)
     if not judge.counts([judge.column(trial(best))])[0]:
         raise ValueError(f"No pair is close at mu={mu}, so there is nothing to fit by; raise mu.")
-    intercept, scale = robust_line(trial(best), table.target)
-    if isinstance(model, Polynomial):
-        coefficients = scale * whitened.to_terms @ best
-        intercept -= float(whitened.centre @ coefficients)
-        return model.with_coefficients(intercept, coefficients, len(table.rows))
-    return _absorbed(model.with_parameters(best * units, intercept, scale, len(table.rows)), table)
+    parameters = coordinates.parameters(best)
+    line = robust_line(model.output(table.past, parameters), table.target)
+    return model.tuned(table, parameters, *line)
 
 
 def judge_of(
     x: SeriesLike,
-    model: Polynomial | Function,
+    model: TunableModel,
     mu: float,
     exog: Any,
     theiler: int | None,
@@ -118,14 +106,14 @@ def judge_of(
     robust: bool = True,
 ) -> Predictability:
     """The series' conditional probabilities on the rows of a tunable model."""
-    if not isinstance(model, Polynomial | Function) or not model.lags:
+    if not isinstance(model, TunableModel) or not model.inputs:
         raise TypeError(f"model must be a Polynomial or a Function with some lag, not {model!r}.")
-    recording = read(x, exog)
+    recording = as_recording(x, exog)
     theiler = theiler_window(recording, theiler)
-    rows = recording.rows(model.lags, least=LEAST_ROWS + model.least_rows, theiler=theiler)
-    table = recording.table(model.lags, rows[evenly(len(rows), row_cap(max_rows))])
+    times = recording.times(model.inputs, least=LEAST_ROWS + model.least_rows, theiler=theiler)
+    table = recording.table(model.inputs, times[evenly(len(times), max_rows)])
     require_variation(table.target, "x")
-    return Predictability(table, positive("mu", mu), theiler, robust=robust)
+    return Predictability(table, mu, theiler, robust=robust)
 
 
 @dataclass(frozen=True)
@@ -147,19 +135,6 @@ class _Criterion:
         residuals = None
         if self.kind == "rho":
             residuals = table.target - robust_line(f, table.target, rounds=2)[1] * f
-        names = [f"{self.kind}{k + 1}" for k in range(table.past.shape[1])]
-        largest = np.abs(self.judge.indicators(names, f, residuals)).max()
+        wanted = map(xi if residuals is None else rho, table.lags)
+        largest = np.abs(self.judge.indicators(wanted, f, residuals)).max()
         return WORST if np.isnan(largest) else -float(largest)
-
-
-def _output(model: Function, past: Floats, units: Floats, parameters: Floats) -> Floats:
-    with np.errstate(all="ignore"):  # the search strays outside the function's domain
-        return model.output(past, parameters * units)
-
-
-def _absorbed(model: Function, table: LagTable) -> Function:
-    """Move the scale and intercept into the function's own parameters, if they can hold them."""
-    predictions = model.evaluate(table.past)
-    plain = model.fit_table(table._replace(target=predictions))
-    same = np.abs(plain.evaluate(table.past) - predictions).max() < 1e-6 * predictions.std()
-    return plain if same else model

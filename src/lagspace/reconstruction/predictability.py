@@ -1,15 +1,16 @@
 """S = P(x close | some directions close), and the other indicators of a trial function."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
 
 from lagspace.neighbors.columns import Column, Variable
 from lagspace.neighbors.pairs import count_close
-from lagspace.probability.indicator import Condition, named
-from lagspace.probability.plan import Plan, indicator_values
+from lagspace.probability.events import F, R, X
+from lagspace.probability.plan import Events, Plan, indicator_values
 from lagspace.runtime.types import Floats
+from lagspace.series.lags import Lag
 from lagspace.series.recording import LagTable
 from lagspace.series.scale import robust_scale
 
@@ -23,7 +24,7 @@ class Predictability:
     def __init__(self, table: LagTable, mu: float, theiler: int, *, robust: bool = True) -> None:
         self.table, self.mu, self.theiler, self.robust = table, mu, theiler, robust
         self.target = self.column(table.target)
-        self._rows = np.arange(len(table.rows))
+        self._times = np.arange(len(table.times))
 
     def column(self, values: Floats) -> Column:
         """Values at the table's rows, with a radius of mu times their own scale."""
@@ -34,13 +35,14 @@ class Predictability:
         )
 
     @cached_property
-    def lags(self) -> list[Column]:
+    def lags(self) -> dict[Lag, Column]:
         """The table's lags. Those of the series take the target's radius."""
-        own = self.table.scales == self.table.scale
-        return [
-            Variable(values).within(self.target.radius) if is_own else self.column(values)
-            for values, is_own in zip(self.table.past.T, own, strict=True)
-        ]
+        return {
+            lag: self.column(values)
+            if lag.is_driver
+            else Variable(values).within(self.target.radius)
+            for lag, values in zip(self.table.lags, self.table.past.T, strict=True)
+        }
 
     def counts(self, given: Sequence[Column], seen: int = 0) -> tuple[int, int]:
         """The pairs close in the target and in `given`, and those close in `given`.
@@ -55,7 +57,7 @@ class Predictability:
             theiler=self.theiler,
             clock=self.table.clock,
         )
-        counts = count(self._rows) - (count(self._rows[:seen]) if seen else 0)
+        counts = count(self._times) - (count(self._times[:seen]) if seen else 0)
         return int(counts[0, 0]), int(counts[0, 1])
 
     def cautious(self, given: Sequence[Column]) -> float:
@@ -65,13 +67,9 @@ class Predictability:
         share = pairs / trials
         return float(share - (share * (1 - share) / trials) ** 0.5)
 
-    def indicators(self, names: Sequence[str], f: Floats, residuals: Floats | None) -> Floats:
-        """Φ, ξk or ρk of a trial function, where k counts the table's lags from 1."""
-
-        def column(condition: Condition) -> Column:
-            if condition.source == "x":
-                return self.lags[condition.lag - 1] if condition.lag else self.target
-            return self.column(f if condition.source == "f" or residuals is None else residuals)
-
-        plan = Plan(named(name).events(self.mu) for name in names)
-        return indicator_values(plan.count(column, self._rows, self.theiler, self.table.clock)[0])
+    def indicators(self, wanted: Iterable[Events[Lag]], f: Floats, r: Floats | None) -> Floats:
+        """Indicators of a trial function, with its residuals if they need those."""
+        columns = {X: self.target, F: self.column(f), **self.lags}
+        column = (columns if r is None else columns | {R: self.column(r)}).__getitem__
+        plan = Plan(wanted)
+        return indicator_values(plan.count(column, self._times, self.theiler, self.table.clock)[0])

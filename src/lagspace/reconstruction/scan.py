@@ -1,30 +1,27 @@
 """The indicators along one parameter, as in figures 1-4 and 9-20 of Manuca & Savit."""
 
-import inspect
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from lagspace import defaults
 from lagspace.models import least_squares
-from lagspace.models.function import Function
-from lagspace.models.polynomial import Polynomial
-from lagspace.models.terms import parse_terms
+from lagspace.models.tunable import TunableModel
+from lagspace.probability import events
 from lagspace.reconstruction.fit import MAX_ROWS, judge_of
 from lagspace.reconstruction.predictability import Predictability
-from lagspace.results.axes import labelled, legend, literal, shades
+from lagspace.results.axes import Axes, labelled, legend, literal, shades
 from lagspace.results.result import Result, number, result, undecided
-from lagspace.runtime.arguments import whole
-from lagspace.runtime.types import Floats, Lag, SeriesLike, Workers
+from lagspace.runtime.arguments import check_integer
+from lagspace.runtime.options import checks_options
+from lagspace.runtime.types import Floats, LagLike, SeriesLike, Workers
 from lagspace.runtime.workers import run
-from lagspace.series.lags import lag_label
+from lagspace.series.lags import Lag
 from lagspace.series.scale import is_constant, is_exact
 from lagspace.series.values import as_floats
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_VALUES = 100_000
 
@@ -36,8 +33,8 @@ class Scan(Result):
     parameter: str
     values: Floats
     phi: Floats
-    xi: dict[Lag, Floats]
-    rho: dict[Lag, Floats]
+    xi: dict[LagLike, Floats]
+    rho: dict[LagLike, Floats]
     #: The value with the highest Φ.
     best: float
     rows: int
@@ -51,30 +48,31 @@ class Scan(Result):
         """A row for each value."""
         columns = {"phi": self.phi}
         for name, curves in ("xi", self.xi), ("rho", self.rho):
-            columns |= {f"{name}{lag_label(lag)}": curve for lag, curve in curves.items()}
+            columns |= {events.name_of(name, Lag.of(lag)): curve for lag, curve in curves.items()}
         return pd.DataFrame(columns, pd.Index(self.values, name=self.parameter))
 
     def _display(self) -> pd.DataFrame:
         return super()._display().rename(index=number)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Each indicator against the parameter."""
         ax = labelled(ax, "Indicators along one parameter", self.parameter, "indicator")
         ax.plot(self.values, self.phi, color="black", label="Φ")
         for lag, color in zip(self.xi, shades(len(self.xi)), strict=True):
-            name = literal(lag_label(lag))
+            name = literal(Lag.of(lag).label)
             ax.plot(self.values, self.xi[lag], color=color, label=f"ξ {name}")
             ax.plot(self.values, self.rho[lag], "--", color=color, label=f"ρ {name}")
         return legend(ax)
 
 
+@checks_options
 def scan(
     x: SeriesLike,
-    model: Polynomial | Function,
+    model: TunableModel,
     parameter: int | str,
     values: ArrayLike,
     *,
-    mu: float = 0.05,
+    mu: float = defaults.SPACE_MU,
     exog: Any = None,
     theiler: int | None = 0,
     max_rows: int | None = MAX_ROWS,
@@ -106,10 +104,10 @@ def scan(
     """
     judge = judge_of(x, model, mu, exog, theiler, max_rows, robust=False)
     grid = as_floats(values, "values").flatten()
-    whole("the number of values", len(grid), most=MAX_VALUES)
-    if isinstance(model, Polynomial) and model.rows is None:
-        model = model.fit_table(judge.table)
-    position, name = _find(model, parameter)
+    check_integer("the number of values", len(grid), most=MAX_VALUES)
+    model = model.for_tuning(judge.table)
+    position = model.position(parameter) if isinstance(parameter, str) else parameter
+    name = model.names[check_integer("parameter", position, least=0, most=len(model.names) - 1)]
     curves = np.transpose(
         run(partial(_at, judge, model, position), grid.tolist(), workers, "Scanning")
     )
@@ -120,43 +118,19 @@ def scan(
         )
     xi, rho = (dict(zip(model.lags, part, strict=True)) for part in np.split(curves[1:], 2))
     best = np.nan if np.isnan(curves[0]).all() else float(grid[np.nanargmax(curves[0])])
-    return Scan(name, grid, curves[0], xi, rho, best, len(judge.table.rows))
+    return Scan(name, grid, curves[0], xi, rho, best, len(judge.table.times))
 
 
-def _find(model: Polynomial | Function, parameter: int | str) -> tuple[int, str]:
-    if isinstance(model, Polynomial):
-        names = model.names
-        if (
-            isinstance(parameter, str)
-            and (terms := parse_terms(parameter))
-            and terms[0] in model.terms
-        ):
-            parameter = model.terms.index(terms[0])
-    else:
-        names = list(inspect.signature(model.f).parameters)[1:]
-        names = [*names, *map(str, range(len(names), len(model.parameters)))][
-            : len(model.parameters)
-        ]
-    if isinstance(parameter, str):
-        if parameter not in names:
-            raise ValueError(f"{model} has no parameter {parameter!r}; choose from {names}.")
-        return names.index(parameter), parameter
-    return whole("parameter", parameter, least=0, most=len(names) - 1), names[parameter]
-
-
-def _at(judge: Predictability, model: Polynomial | Function, position: int, value: float) -> Floats:
+def _at(judge: Predictability, model: TunableModel, position: int, value: float) -> Floats:
     table, count = judge.table, len(model.lags)
-    settings = np.array(model.coefficients if isinstance(model, Polynomial) else model.parameters)
-    settings[position] = value
-    if isinstance(model, Polynomial):
-        f = model.design(table.past) @ settings
-    else:
-        f = model.output(table.past, settings)
+    parameters = np.array(model.parameters)
+    parameters[position] = value
+    f = model.output(table.past, parameters)
     if not np.isfinite(f).all() or is_constant(f):
         return np.full(1 + 2 * count, np.nan)
     residuals = table.target - least_squares.solve(f[:, np.newaxis], table.target)[1] * f
-    names = ["phi", *(f"{kind}{k + 1}" for kind in ("xi", "rho") for k in range(count))]
-    found = judge.indicators(names, f, residuals)
+    wanted = [events.PHI, *map(events.xi, table.lags), *map(events.rho, table.lags)]
+    found = judge.indicators(wanted, f, residuals)
     if is_exact(residuals, table.target):
         found[-count:] = np.nan
     return found

@@ -7,17 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from lagspace import defaults
 from lagspace.models.polynomial import Polynomial
+from lagspace.models.tunable import Whitened
 from lagspace.neighbors.columns import Column
 from lagspace.reconstruction.directions import Space
 from lagspace.reconstruction.predictability import Predictability
-from lagspace.reconstruction.search import Whitened, maximize
-from lagspace.runtime.arguments import positive, whole
+from lagspace.reconstruction.search import maximize
+from lagspace.runtime.arguments import check_integer
+from lagspace.runtime.options import checks_options
+from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats, Lags, Seed, SeriesLike, Workers
+from lagspace.series.inputs import as_recording
 from lagspace.series.memory import theiler_window
-from lagspace.series.recording import read
 from lagspace.series.scale import require_variation
-from lagspace.series.splits import evenly, row_cap
+from lagspace.series.splits import evenly
 
 MAX_ROWS, LEAST_ROWS = 8192, 40
 #: The last part of the rows, which only scores the directions.
@@ -28,12 +32,13 @@ CONVINCING, LEAST_GAIN, LEAST_PAIRS = 3.5, 0.02, 30
 MAX_DIRECTIONS = 12
 
 
+@checks_options
 def optimize_space(
     x: SeriesLike,
-    terms: Lags | Polynomial | str = 4,
+    terms: Lags | Polynomial | str = defaults.SPACE_LAGS,
     *,
     n_directions: int | None = None,
-    mu: float = 0.05,
+    mu: float = defaults.SPACE_MU,
     joint: bool = False,
     exog: Any = None,
     delay: int = 1,
@@ -75,15 +80,17 @@ def optimize_space(
     True
     """
     polynomial = terms if isinstance(terms, Polynomial) else _polynomial(terms, delay)
-    whole("the number of terms", len(polynomial.terms))
+    check_integer("the number of terms", len(polynomial.terms))
     most = min(len(polynomial.terms), MAX_DIRECTIONS)
-    wanted = most if n_directions is None else whole("n_directions", n_directions, most=most)
-    mu, generator, recording = positive("mu", mu), np.random.default_rng(rng), read(x, exog)
-    window, cap = theiler_window(recording, theiler), row_cap(max_rows)
+    wanted = (
+        most if n_directions is None else check_integer("n_directions", n_directions, most=most)
+    )
+    generator, recording = spawned(rng), as_recording(x, exog)
+    window = theiler_window(recording, theiler)
     least = LEAST_ROWS + 2 * len(polynomial.terms) + int((window + 2) / HELD_OUT)
-    rows = recording.rows(polynomial.lags, least=least)
-    table = recording.table(polynomial.lags, rows[evenly(len(rows), cap)])
-    seen = int((1 - HELD_OUT) * len(table.rows))
+    times = recording.times(polynomial.inputs, least=least)
+    table = recording.table(polynomial.inputs, times[evenly(len(times), max_rows)])
+    seen = int((1 - HELD_OUT) * len(table.times))
     training, design = table.take(np.arange(seen)), polynomial.design(table.past)
     require_variation(training.target, "The first part of x")
     whitened = Whitened(design[:seen], training.target)
@@ -100,7 +107,7 @@ def optimize_space(
         extended = np.vstack(
             [directions, maximize(objective, whitened.starts(generator, directions), workers)]
         )
-        if useful == j - 1 and _convincing(len(table.rows) - seen, *held_out(extended)[-2:]):
+        if useful == j - 1 and _convincing(len(table.times) - seen, *held_out(extended)[-2:]):
             useful = j
         elif n_directions is None:
             break
@@ -122,7 +129,7 @@ def optimize_space(
         pairs={j: counts[j][1] for j in steps},
         training={j: _share(*search.judge.counts(trained[:j])) for j in steps},
         plain={
-            j: _share(*judge.counts(judge.lags[:j], seen))
+            j: _share(*judge.counts([*judge.lags.values()][:j], seen))
             for j in range(1, min(most, len(judge.lags)) + 1)
         },
         delta={j: 1 - shares[j - 1] / shares[j] if shares[j] else np.nan for j in steps},
@@ -131,9 +138,9 @@ def optimize_space(
         joint=joint,
         mu=mu,
         theiler=window,
-        rows=len(training.rows),
-        held_out_rows=len(table.rows) - seen,
-        available_rows=len(rows),
+        rows=len(training.times),
+        held_out_rows=len(table.times) - seen,
+        available_rows=len(times),
         target=table.target[seen:],
         coordinates=design[seen:] @ coefficients.T,
     )

@@ -7,7 +7,9 @@ from lagspace.runtime.types import Floats
 from lagspace.series.splits import evenly
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = Any
 
 #: Okabe and Ito's colours, which stay apart under colour blindness.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#777777"
@@ -22,7 +24,7 @@ def require_matplotlib() -> None:
         raise ImportError("Plots need matplotlib: pip install matplotlib") from None
 
 
-def labelled(ax: "Axes | None", title: str, x: str, y: str, *, whole_x: bool = False) -> "Axes":
+def labelled(ax: Axes | None, title: str, x: str, y: str, *, whole_x: bool = False) -> Axes:
     """`ax`, or new axes, with a title and axis labels. `whole_x` keeps x's ticks on integers."""
     require_matplotlib()
     from matplotlib.ticker import MaxNLocator, ScalarFormatter
@@ -41,7 +43,7 @@ def labelled(ax: "Axes | None", title: str, x: str, y: str, *, whole_x: bool = F
     return ax
 
 
-def legend(ax: "Axes", handles: Sequence[Any] | None = None) -> "Axes":
+def legend(ax: Axes, handles: Sequence[Any] | None = None) -> Axes:
     """Put the legend beside the axes, where it covers no data."""
     ax.legend(
         handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small"
@@ -49,14 +51,14 @@ def legend(ax: "Axes", handles: Sequence[Any] | None = None) -> "Axes":
     return ax
 
 
-def scatter(ax: "Axes", x: Floats, y: Floats, **style: Any) -> None:
+def scatter(ax: Axes, x: Floats, y: Floats, **style: Any) -> None:
     """Small dots, and no more of them than can be seen."""
     shown = evenly(len(x), MOST_DOTS)
     size = 7 if len(shown) < 1000 else 4
     ax.plot(x[shown], y[shown], ".", markersize=size, alpha=0.5, markeredgewidth=0, **style)
 
 
-def date_ticks(ax: "Axes", times: Any) -> "Axes":
+def date_ticks(ax: Axes, times: Any) -> Axes:
     """If `times` are dates, label the x axis briefly enough not to overlap."""
     from matplotlib.dates import ConciseDateFormatter
 

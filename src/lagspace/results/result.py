@@ -13,7 +13,7 @@ from typing import Any, TypeVar, dataclass_transform
 import numpy as np
 import pandas as pd
 
-from lagspace.series.lags import lag_label
+from lagspace.series.lags import Lag
 
 Fields = TypeVar("Fields")
 Key = TypeVar("Key")
@@ -122,7 +122,7 @@ def _plain(value: Any) -> Any:
     if is_dataclass(value):
         return _plain_fields(value)
     if isinstance(value, Mapping):
-        return {lag_label(key): _plain(item) for key, item in value.items()}
+        return {Lag.of(key).label: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, float):

@@ -13,7 +13,7 @@ MAX_HORIZON = 10_000
 MAX_POINTS = 200_000_000
 
 
-def whole(name: str, value: int, *, least: int = 1, most: float = inf) -> int:
+def check_integer(name: str, value: int, *, least: int = 1, most: float = inf) -> int:
     """`value` as an int, or an error that names the argument and its range."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be a whole number, not {value!r}.")
@@ -24,7 +24,7 @@ def whole(name: str, value: int, *, least: int = 1, most: float = inf) -> int:
     return index(value)
 
 
-def positive(name: str, value: float, *, below: float = inf) -> float:
+def check_positive(name: str, value: float, *, below: float = inf) -> float:
     """`value` as a float strictly between 0 and `below`."""
     if not isinstance(value, float) and not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}.")
@@ -34,7 +34,7 @@ def positive(name: str, value: float, *, below: float = inf) -> float:
     return float(value)
 
 
-def one_of(name: str, value: str, choices: Collection[str]) -> str:
+def check_choice(name: str, value: str, choices: Collection[str]) -> str:
     """`value`, if it is among the choices."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

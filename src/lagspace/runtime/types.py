@@ -14,10 +14,10 @@ Booleans: TypeAlias = NDArray[np.bool_]
 
 #: A 1-D array-like, a pandas Series, or a list of either (separate trials).
 SeriesLike: TypeAlias = Any
-#: A number of samples back in the series, or (driver's name, samples back).
-Lag: TypeAlias = int | tuple[str, int]
+#: A lag as users give and get it: samples back in the series, or (driver's name, samples back).
+LagLike: TypeAlias = int | tuple[str, int]
 #: A number K, for lags 1..K, or the lags themselves.
-Lags: TypeAlias = int | Sequence[Lag]
+Lags: TypeAlias = int | Sequence[LagLike]
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 #: A number of threads, -1 for all cores, or a map-like callable.
 Workers: TypeAlias = int | Callable[..., Iterable[Any]]

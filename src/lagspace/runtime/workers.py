@@ -5,12 +5,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
-from itertools import chain
+from inspect import signature
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from lagspace.runtime.arguments import whole
+from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.types import Workers
 
 Task = TypeVar("Task")
@@ -19,6 +20,10 @@ Outcome = TypeVar("Outcome")
 #: A map-like callable gets at most this many jobs, each carrying the data once.
 REMOTE_JOBS = 32
 SECONDS_BEFORE_BAR = 1.0
+NOT_A_MAP = (
+    "workers must be a number, or work like map(function, jobs) and give each job's outcome: "
+    "pass pool.map, or for Dask client.get_executor(pure=False).map."
+)
 
 
 class _Thread(threading.local):
@@ -47,10 +52,7 @@ def run(
         checkpoint()
         return [function(tasks[0])]
     if callable(workers):
-        size = max(1, -(-len(tasks) // REMOTE_JOBS))
-        jobs = [tasks[start : start + size] for start in range(0, len(tasks), size)]
-        outcomes = chain.from_iterable(workers(partial(run, function), jobs))
-        return _collect(outcomes, len(tasks), label)
+        return _through_map(function, tasks, workers, label)
     threads = min(_thread_count(workers), len(tasks))
     if threads <= 1:
         return _collect(map(function, tasks), len(tasks), label)
@@ -76,9 +78,45 @@ def spans(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def _thread_count(workers: int) -> int:
-    if whole("workers", workers, least=-1) == 0:
+def check_workers(name: str, workers: Any) -> Any:
+    """A number of threads, or something that can be called as `map` is."""
+    if callable(workers):
+        try:
+            with suppress(ValueError):  # some built-ins have no signature
+                signature(workers).bind(run, [])
+        except TypeError:
+            raise TypeError(NOT_A_MAP) from None
+    elif check_integer(name, workers, least=-1) == 0:
         raise ValueError("workers must be a number of threads, or -1 for all cores, not 0.")
+    return workers
+
+
+def without_pool(workers: Workers) -> int:
+    """What a fitted object may keep: a pool doesn't pickle, and may close."""
+    return 1 if callable(workers) else workers
+
+
+def _through_map(
+    function: Callable[[Task], Outcome],
+    tasks: Sequence[Task],
+    workers: Callable[..., Iterable[Any]],
+    label: str | None,
+) -> list[Outcome]:
+    """Each job carries its number, since a map may finish them in any order."""
+    jobs = list(enumerate(tasks[span] for span in spans(len(tasks), -(-len(tasks) // REMOTE_JOBS))))
+    done = _collect(workers(partial(_run_job, function), jobs), len(jobs), label)
+    if len(done) != len(jobs) or not all(isinstance(each, tuple) for each in done):
+        raise TypeError(NOT_A_MAP)
+    return [outcome for _, outcomes in sorted(done) for outcome in outcomes]
+
+
+def _run_job(
+    function: Callable[[Task], Outcome], job: tuple[int, Sequence[Task]]
+) -> tuple[int, list[Outcome]]:
+    return job[0], run(function, job[1])
+
+
+def _thread_count(workers: int) -> int:
     if workers > 0:
         return workers
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from lagspace.models.kernel_ar import KernelAR
-from lagspace.runtime.arguments import MAX_HORIZON, whole
-from lagspace.runtime.types import Integers, Lag, Lags, SeriesLike, Workers
+from lagspace.runtime.arguments import MAX_HORIZON, check_integer
+from lagspace.runtime.options import checks_options
+from lagspace.runtime.types import Integers, LagLike, Lags, SeriesLike, Workers
 from lagspace.runtime.workers import run
 from lagspace.selection.order import LEAST_ROWS, linear_errors, mean_errors
 from lagspace.selection.results import LagSelection
 from lagspace.selection.uncertainty import criterion
-from lagspace.series.lags import depth, parse_lags
-from lagspace.series.recording import LagTable, read
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import most_recent, parse_lags
+from lagspace.series.recording import LagTable
 from lagspace.series.scale import require_variation
-from lagspace.series.splits import evenly, row_cap
+from lagspace.series.splits import evenly
 from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation
 
 Subset = tuple[int, ...]
@@ -29,6 +31,7 @@ PAIRED_LAGS = 12
 MAX_CANDIDATES = 200
 
 
+@checks_options
 def select_lags(
     x: SeriesLike,
     max_lag: Lags = 10,
@@ -66,28 +69,28 @@ def select_lags(
     >>> ls.select_lags(ls.datasets.henon(500, noise=0.01, rng=0), 5).lags
     [1, 2]
     """
-    horizon = whole("horizon", horizon, most=MAX_HORIZON)
-    recording = read(x, exog)
+    horizon = check_integer("horizon", horizon, most=MAX_HORIZON)
+    recording = as_recording(x, exog)
     if not isinstance(max_lag, Sized):
-        max_lag = [horizon - delay + depth(k) for k in parse_lags(max_lag, delay, name="max_lag")]
+        max_lag = [horizon - delay + k.steps for k in parse_lags(max_lag, delay, name="max_lag")]
     lags = parse_lags(max_lag, drivers=recording.drivers, name="max_lag")
-    whole("the number of lags to choose from", len(lags), most=MAX_CANDIDATES)
-    if any(isinstance(lag, int) and lag < horizon for lag in lags):
+    check_integer("the number of lags to choose from", len(lags), most=MAX_CANDIDATES)
+    if any(not lag.is_driver and lag.steps < horizon for lag in lags):
         raise ValueError(f"At horizon={horizon}, lags of x below {horizon} are not yet known.")
     # Errors less than a horizon apart share their shocks, so such rows are no fair neighbours.
-    theiler = max(whole("theiler", theiler, least=0), horizon - 1)
-    table = recording.table(lags, recording.rows(lags, least=2 * (LEAST_ROWS + theiler)))
+    theiler = max(theiler, horizon - 1)
+    table = recording.table(lags, recording.times(lags, least=2 * (LEAST_ROWS + theiler)))
     require_variation(table.target, "x")
-    scored = evenly(len(table.rows), row_cap(max_rows))
+    scored = evenly(len(table.times), max_rows)
 
     search = _Search(CrossValidation(kernel, bandwidth, theiler), table, scored, horizon, workers)
-    recent = sorted(sorted(range(len(lags)), key=lambda k: depth(lags[k]))[:PAIRED_LAGS])
+    recent = most_recent(lags, PAIRED_LAGS)
     best = search.best_after([*combinations(range(len(lags)), 1), *combinations(recent, 2)])
     while (better := search.best_after(_one_step_from(best, len(lags)))) != best:
         best = better
 
-    def named(subset: Subset) -> tuple[Lag, ...]:
-        return tuple(lags[k] for k in subset)
+    def named(subset: Subset) -> tuple[LagLike, ...]:
+        return tuple(lags[k].public for k in subset)
 
     cv, width = search.scores[best]
     model = KernelAR(named(best), width if best else None, kernel=kernel, theiler=theiler)
@@ -98,10 +101,10 @@ def select_lags(
         bandwidth=width,
         baseline=search.scores[()][0],
         linear=float(linear_errors(table.columns(best), scored)[-1]),
-        without={lags[k]: search.scores[tuple(j for j in best if j != k)][0] for k in best},
-        candidates=lags,
+        without={lags[k].public: search.scores[tuple(j for j in best if j != k)][0] for k in best},
+        candidates=tuple(lag.public for lag in lags),
         horizon=horizon,
-        rows=len(table.rows),
+        rows=len(table.times),
         scored_rows=len(scored),
         ranking={named(subset): search.scores[subset][0] for subset in search.ranked()},
     )

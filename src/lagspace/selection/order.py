@@ -4,16 +4,19 @@ import math
 
 import numpy as np
 
+from lagspace import defaults
 from lagspace.models import least_squares
 from lagspace.models.kernel_ar import MAX_ROWS, KernelAR
-from lagspace.runtime.arguments import MAX_LAGS, whole
+from lagspace.runtime.arguments import MAX_LAGS, check_integer
+from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.selection import uncertainty
 from lagspace.selection.results import OrderSelection
-from lagspace.series.lags import parse_lags
-from lagspace.series.recording import LagTable, read
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import consecutive
+from lagspace.series.recording import LagTable
 from lagspace.series.scale import require_variation
-from lagspace.series.splits import evenly, row_cap
+from lagspace.series.splits import evenly
 from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation
 
 LEAST_ROWS = 10
@@ -21,9 +24,10 @@ LEAST_ROWS = 10
 LINEAR_ROWS = 50_000
 
 
+@checks_options
 def select_order(
     x: SeriesLike,
-    max_order: int = 10,
+    max_order: int = defaults.MAX_ORDER,
     *,
     kernel: str = "gaussian",
     bandwidth: Bandwidth = None,
@@ -66,11 +70,11 @@ def select_order(
     >>> ls.select_order(ls.datasets.henon(500, noise=0.01, rng=0)).order
     2
     """
-    lags = parse_lags(whole("max_order", max_order, most=MAX_LAGS), delay)
-    method, recording = CrossValidation(kernel, bandwidth, theiler, workers), read(x)
-    table = recording.table(lags, recording.rows(lags, least=LEAST_ROWS + max_order))
+    lags = consecutive(check_integer("max_order", max_order, most=MAX_LAGS), delay)
+    method, recording = CrossValidation(kernel, bandwidth, theiler, workers), as_recording(x)
+    table = recording.table(lags, recording.times(lags, least=LEAST_ROWS + max_order))
     require_variation(table.target, "x")
-    scored = evenly(len(table.rows), row_cap(max_rows))
+    scored = evenly(len(table.times), max_rows)
     scores = method.score(table, scored)
     left_out = np.vstack([mean_errors(table, theiler)[scored], scores.left_out])
     left_in = np.vstack([(table.target - table.target.mean())[scored] ** 2, scores.left_in])
@@ -106,7 +110,7 @@ def select_order(
         underfit=float(np.mean(choices < order)),
         overfit=float(np.mean(choices > order)),
         length_needed=float(np.ceil(needed)),
-        rows=len(table.rows),
+        rows=len(table.times),
         scored_rows=len(scored),
         cv_by_bandwidth=dict(enumerate(scores.tried, 1)),
     )
@@ -124,7 +128,7 @@ def mean_errors(table: LagTable, theiler: int) -> Floats:
 
 def linear_errors(table: LagTable, scored: Integers) -> Floats:
     """The leave-one-out mean squared error, on the scored rows, of the AR of each order."""
-    used = np.union1d(scored, evenly(len(table.rows), LINEAR_ROWS))
+    used = np.union1d(scored, evenly(len(table.times), LINEAR_ROWS))
     errors = least_squares.leave_one_out(table.past[used], table.target[used])
     mean_squares: Floats = (errors[used.searchsorted(scored)] ** 2).mean(axis=0)
     return mean_squares

@@ -3,19 +3,15 @@
 import math
 from dataclasses import field
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from lagspace.models.kernel_ar import KernelAR
-from lagspace.results.axes import BLUE, GREY, ORANGE, labelled, legend, literal
+from lagspace.results.axes import BLUE, GREY, ORANGE, Axes, labelled, legend, literal
 from lagspace.results.result import Result, result
-from lagspace.runtime.types import Lag
-from lagspace.series.lags import describe_lags, join_words, lag_label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from lagspace.runtime.types import LagLike
+from lagspace.series.lags import Lag, describe_lags, join_words
 
 SUBSETS_SHOWN = 8
 
@@ -104,7 +100,7 @@ class OrderSelection(Result):
         frame = pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("order")
         return frame.assign(plausible=frame.index.isin(self.plausible))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """CV by order, with its standard error, beside the linear AR's."""
         ax = labelled(ax, "Prediction error by order", "order", "mean squared error", whole_x=True)
         orders, cv = list(self.cv), np.array([*self.cv.values()])
@@ -126,7 +122,7 @@ class LagSelection(Result):
     """The subset of lags that predicts best."""
 
     #: A driver's lag is ("name", k).
-    lags: list[Lag]
+    lags: list[LagLike]
     #: The fitted estimator on those lags, ready for `check`.
     model: KernelAR
     #: Mean squared errors: of the choice, of the mean alone, and of a linear fit to the choice.
@@ -135,13 +131,13 @@ class LagSelection(Result):
     linear: float
     bandwidth: float
     #: For each chosen lag, CV without it.
-    without: dict[Lag, float]
-    candidates: tuple[Lag, ...]
+    without: dict[LagLike, float]
+    candidates: tuple[LagLike, ...]
     horizon: int
     rows: int
     scored_rows: int
     #: CV for every subset tried, best first once penalised.
-    ranking: dict[tuple[Lag, ...], float] = field(repr=False)
+    ranking: dict[tuple[LagLike, ...], float] = field(repr=False)
 
     @property
     def conclusion(self) -> str:
@@ -165,10 +161,10 @@ class LagSelection(Result):
     def to_frame(self) -> pd.DataFrame:
         """The best few subsets."""
         best = dict(islice(self.ranking.items(), SUBSETS_SHOWN))
-        names = [", ".join(map(lag_label, subset)) or "none" for subset in best]
+        names = [", ".join(Lag.of(lag).label for lag in subset) or "none" for subset in best]
         return pd.DataFrame({"cv": [*best.values()]}, pd.Index(names, name="lags"))
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """CV of the best few subsets."""
         ax = labelled(ax, "The best subsets of lags, once penalised", "mean squared error", "lags")
         frame = self.to_frame()

@@ -4,6 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats, Seed
 
 REPLICATES = 1000
@@ -32,7 +33,7 @@ def block_means(errors: Floats) -> Floats:
 def resampled_cv(blocks: Floats, rng: Seed) -> Floats:
     """CV, (replicate, order), with the same blocks drawn for every order."""
     count = blocks.shape[1]
-    picks = np.random.default_rng(rng).integers(count, size=(REPLICATES, count))
+    picks = spawned(rng).integers(count, size=(REPLICATES, count))
     picks += count * np.arange(REPLICATES)[:, np.newaxis]
     uses = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
     cv: Floats = uses.astype(float) @ blocks.T / count

@@ -1,10 +1,62 @@
-"""Lags as users give them, and as results name them."""
+"""The one lag type, and lags as users write them and as results name them."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence, Sized
 from itertools import groupby
+from typing import NamedTuple
 
-from lagspace.runtime.arguments import MAX_LAGS, MAX_POINTS, whole
-from lagspace.runtime.types import Lag, Lags
+from lagspace.runtime.arguments import MAX_LAGS, MAX_POINTS, check_integer
+from lagspace.runtime.types import LagLike, Lags
+
+#: The library's own channels. The prefix keeps them apart from any driver, and sorts them first.
+OWN = "\0"
+SERIES, FITTED, RESIDUAL = OWN + "x", OWN + "f", OWN + "r"
+WRITTEN = re.compile(r"([xfr])(\d{0,9})|(.+?)\s*\[(\d{1,9})\]", re.DOTALL)
+
+
+class Lag(NamedTuple):
+    """A channel, so many samples back."""
+
+    channel: str
+    steps: int
+
+    @classmethod
+    def of(cls, lag: LagLike) -> "Lag":
+        """From the form that users give."""
+        return cls(str(lag[0]), lag[1]) if isinstance(lag, tuple) else cls(SERIES, lag)
+
+    @classmethod
+    def parse(cls, text: str) -> "Lag | None":
+        """From the form that it has in a formula, if the text is one."""
+        if (found := WRITTEN.fullmatch(text)) is None:
+            return None
+        return cls(OWN + found[1] if found[1] else found[3], int(found[2] or found[4] or 0))
+
+    @property
+    def is_driver(self) -> bool:
+        """Whether the user named its channel."""
+        return not self.channel.startswith(OWN)
+
+    @property
+    def public(self) -> LagLike:
+        """As users give and get it: 3, or ("rain", 2)."""
+        return (self.channel, self.steps) if self.is_driver else self.steps
+
+    @property
+    def label(self) -> str:
+        """As it heads a row: 3, or rain[2]."""
+        return str(self if self.is_driver else self.steps)
+
+    def __str__(self) -> str:
+        """As it is written in a formula: x3, f, or rain[2]."""
+        if self.is_driver:
+            return f"{self.channel}[{self.steps}]"
+        return f"{self.channel[1:]}{self.steps or ''}"
+
+
+def consecutive(count: int, delay: int = 1, channel: str = SERIES) -> tuple[Lag, ...]:
+    """Lags delay, 2 delay, ..., count delay."""
+    return tuple(Lag(channel, k * delay) for k in range(1, count + 1))
 
 
 def parse_lags(
@@ -14,73 +66,55 @@ def parse_lags(
 
     Each plain number applies to the series and to every one of `drivers`; 0 only to drivers.
     """
-    delay = whole("delay", delay, most=MAX_POINTS)
     if isinstance(lags, str) or not isinstance(lags, Sized) or getattr(lags, "ndim", 1) == 0:
-        count = whole(name, lags, least=least, most=MAX_LAGS)  # type: ignore[arg-type]
-        lags = range(delay, (count + 1) * delay, delay)
-    whole(f"the number of {name}", len(lags), least=least, most=MAX_LAGS)
-    checked = [_checked(lag, f"each of {name}", least=0 if drivers else 1) for lag in lags]
-    crossed = [(driver, lag) for driver in drivers for lag in checked if isinstance(lag, int)]
-    return tuple(dict.fromkeys([*filter(None, checked), *crossed]))
+        lags = consecutive(check_integer(name, lags, least=least, most=MAX_LAGS), delay)  # type: ignore[arg-type]
+    check_integer(f"the number of {name}", len(lags), least=least, most=MAX_LAGS)
+    given = []
+    for lag in map(Lag.of, lags):
+        nearest = 0 if drivers or lag.is_driver else 1
+        steps = check_integer(f"each of {name}", lag.steps, least=nearest, most=MAX_POINTS)
+        given.append(Lag(lag.channel, steps))
+    crossed = [Lag(driver, lag.steps) for driver in drivers for lag in given if not lag.is_driver]
+    return tuple(lag for lag in dict.fromkeys([*given, *crossed]) if lag != (SERIES, 0))
 
 
-def _checked(lag: Lag, name: str, least: int) -> Lag:
-    if isinstance(lag, tuple):
-        return str(lag[0]), whole(name, lag[1], least=0, most=MAX_POINTS)
-    return whole(name, lag, least=least, most=MAX_POINTS)
-
-
-def own_lags(lags: Lags, delay: int = 1, *, name: str = "lags") -> list[int]:
+def own_lags(lags: Lags, delay: int = 1, *, name: str = "lags") -> tuple[Lag, ...]:
     """As `parse_lags`, for the calls that take no drivers."""
     parsed = parse_lags(lags, delay, name=name)
-    if any(isinstance(lag, tuple) for lag in parsed):
+    if any(lag.is_driver for lag in parsed):
         raise ValueError(f"{name} must be lags of x itself; this call takes no drivers.")
-    return [depth(lag) for lag in parsed]
-
-
-def depth(lag: Lag) -> int:
-    """How many samples back a lag reaches."""
-    return lag[1] if isinstance(lag, tuple) else lag
+    return parsed
 
 
 def reach(lags: Iterable[Lag]) -> int:
     """How far back the deepest of the lags reaches."""
-    return max(map(depth, lags), default=0)
+    return max([lag.steps for lag in lags], default=0)
 
 
-def term_name(lag: Lag) -> str:
-    """A lag as it is written in a formula: x3, or rain[2]."""
-    return f"{lag[0]}[{lag[1]}]" if isinstance(lag, tuple) else f"x{lag}"
-
-
-def lag_label(lag: Lag) -> str:
-    """A lag as it heads a row: 3, or rain[2]."""
-    return term_name(lag) if isinstance(lag, tuple) else str(lag)
+def most_recent(lags: Sequence[Lag], count: int) -> list[int]:
+    """The positions of the `count` shallowest lags, ascending."""
+    return sorted(sorted(range(len(lags)), key=lambda k: lags[k].steps)[:count])
 
 
 def lags_argument(lags: Sequence[Lag]) -> str:
     """Lags as a model's first argument: 3, or [1, 5]."""
-    return str(len(lags) if list(lags) == list(range(1, len(lags) + 1)) else list(lags))
+    return str(len(lags) if tuple(lags) == consecutive(len(lags)) else [lag.public for lag in lags])
 
 
-def describe_lags(lags: Sequence[Lag]) -> str:
+def describe_lags(lags: Iterable[LagLike]) -> str:
     """Lags in words: "lags 1-3 and 7", "lag 2 of rain"."""
     phrases = []
-    for driver in dict.fromkeys(_driver(lag) for lag in lags):
-        depths = sorted(depth(lag) for lag in lags if _driver(lag) == driver)
+    for channel, members in groupby(sorted(map(Lag.of, lags)), lambda lag: lag.channel):
+        steps = [lag.steps for lag in members]
         parts: list[str] = []
-        for _, group in groupby(enumerate(depths), lambda pair: pair[1] - pair[0]):
+        for _, group in groupby(enumerate(steps), lambda pair: pair[1] - pair[0]):
             run = [str(lag) for _, lag in group]
             parts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else run
-        owner = "" if driver is None else f" of {driver}"
-        phrases.append(f"{'lag' if len(depths) == 1 else 'lags'} {join_words(parts)}{owner}")
+        owner = "" if channel == SERIES else f" of {channel}"
+        phrases.append(f"{'lag' if len(steps) == 1 else 'lags'} {join_words(parts)}{owner}")
     return ", and ".join(phrases) or "no lag"
 
 
 def join_words(words: Sequence[str]) -> str:
     """Words as a list in a sentence: "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def _driver(lag: Lag) -> str | None:
-    return lag[0] if isinstance(lag, tuple) else None

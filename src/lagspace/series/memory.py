@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from lagspace.runtime.arguments import whole
 from lagspace.runtime.types import Floats
 from lagspace.series.recording import Recording
 from lagspace.series.values import fill_gaps
@@ -38,7 +37,7 @@ def first_below(correlation: Floats, level: float = 1 / math.e) -> int | None:
 def theiler_window(recording: Recording, theiler: int | None, spans: int = 1) -> int:
     """`theiler`; or if that is None, `spans` times the time for which values stay correlated."""
     if theiler is not None:
-        return whole("theiler", theiler, least=0)
+        return theiler
     if len(recording.present) < 20:
         return 0
     longest = len(recording.values) // (20 * spans)

@@ -1,7 +1,8 @@
-"""A user's series, with its gaps, trials and drivers on one time line, and its lag table."""
+"""Named channels on one time line, and their lag table."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,21 +10,21 @@ import numpy as np
 import pandas as pd
 
 from lagspace.runtime.arguments import MAX_POINTS
-from lagspace.runtime.types import Floats, Integers, Lag, SeriesLike
-from lagspace.series.calendar import places
-from lagspace.series.lags import depth, reach
-from lagspace.series.scale import deviation, require_variation
-from lagspace.series.values import as_floats, fill_gaps, refuse_infinite
+from lagspace.runtime.types import Booleans, Floats, Integers
+from lagspace.series.lags import SERIES, Lag, reach
+from lagspace.series.scale import deviation
+from lagspace.series.values import fill_gaps
 
 
 class LagTable(NamedTuple):
-    """The values at some times, each beside its past."""
+    """The series at some times, each value beside its past."""
 
-    rows: Integers
+    lags: tuple[Lag, ...]
+    times: Integers
     target: Floats
     #: (row, lag)
     past: Floats
-    #: For each lag, the standard deviation of the whole series or driver that it comes from.
+    #: For each lag, the standard deviation of its whole channel.
     scales: Floats
     #: That of the series.
     scale: float
@@ -32,29 +33,56 @@ class LagTable(NamedTuple):
 
     def take(self, which: Integers) -> "LagTable":
         """Some of the rows."""
-        kept = self.rows[which], self.target[which], self.past[which]
-        return LagTable(*kept, self.scales, self.scale, self.clock[which])
+        kept = self.times[which], self.target[which], self.past[which]
+        return LagTable(self.lags, *kept, self.scales, self.scale, self.clock[which])
 
     def columns(self, which: Sequence[int]) -> "LagTable":
         """Some of the lags, by position."""
-        return self._replace(past=self.past[:, [*which]], scales=self.scales[[*which]])
+        lags = tuple(self.lags[k] for k in which)
+        return self._replace(lags=lags, past=self.past[:, [*which]], scales=self.scales[[*which]])
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """Trials end to end with a NaN between them, and a NaN for each missing date."""
+    """Trials end to end with a NaN between them, and a NaN for each missing sample."""
 
-    values: Floats
-    #: For each trial: where its samples are in `values`, and its pandas index if it had one.
+    #: The series, under SERIES; then its drivers, and whatever else runs beside it.
+    channels: Mapping[str, Floats]
+    #: For each trial: where its samples are on the time line, and its pandas index if it had one.
     places: Sequence[Integers]
     indexes: Sequence[pd.Index | None]
     #: Whether the user gave a list of trials, and so expects lists back.
     listed: bool = False
-    drivers: Mapping[str, Floats] = field(default_factory=dict)
+
+    @property
+    def values(self) -> Floats:
+        """The series."""
+        return self.channels[SERIES]
+
+    @property
+    def drivers(self) -> dict[str, Floats]:
+        """The channels that the user named."""
+        return {name: values for name, values in self.channels.items() if Lag(name, 0).is_driver}
+
+    def channel(self, name: str) -> Floats:
+        """The values of one channel."""
+        if name not in self.channels:
+            raise ValueError(f"There is no driver named {name!r}; pass it in exog.")
+        return self.channels[name]
+
+    def including(self, channels: Mapping[str, Floats]) -> "Recording":
+        """The recording with some channels added or replaced."""
+        return replace(self, channels={**self.channels, **channels})
+
+    def before(self, time: int) -> "Recording":
+        """All that was known before a time."""
+        places = [trial[trial < time] for trial in self.places if len(trial) and trial[0] < time]
+        channels = {name: values[:time] for name, values in self.channels.items()}
+        return Recording(channels, places, [None] * len(places))
 
     @cached_property
     def present(self) -> Floats:
-        """The values without the gaps."""
+        """The series without its gaps."""
         gaps = np.isnan(self.values)
         return self.values[~gaps] if np.count_nonzero(gaps) else self.values
 
@@ -65,20 +93,12 @@ class Recording:
 
     @property
     def filled(self) -> Floats:
-        """The values with zero in the gaps, as sorting needs."""
+        """The series with zero in the gaps, as sorting needs."""
         return self.values if self.unbroken else fill_gaps(self.values)
 
     @cached_property
-    def history(self) -> Integers:
-        """For each time, how many samples before it run back without a gap."""
-        times = np.arange(len(self.values))
-        run_starts = np.maximum.accumulate(np.where(np.isnan(self.values), times + 1, 0))
-        times[1:] -= run_starts[:-1]
-        return times
-
-    @cached_property
     def clock(self) -> Floats:
-        """Time for a Theiler window, in which different trials are never near each other."""
+        """Time that leaps between trials, so that no lag or Theiler window reaches across."""
         clock = np.arange(len(self.values), dtype=float)
         starts = [trial[0] for trial in self.places if len(trial)]
         return clock + 2.0 * MAX_POINTS * np.searchsorted(starts, clock, side="right")
@@ -88,19 +108,23 @@ class Recording:
         """The standard deviation of the whole series."""
         return deviation(self.present)
 
-    @cached_property
-    def _driver_scales(self) -> dict[str, float]:
-        return {name: deviation(v[~np.isnan(v)]) for name, v in self.drivers.items()}
+    def affordable(self, delay: int = 1, share: float = 0.5) -> int:
+        """The most consecutive lags of every channel that `share` of the times have behind them."""
+        known = ~np.isnan(sum(self.channels.values()))
+        joined = np.zeros(-(-len(known) // delay) * delay, bool)
+        joined[delay : len(known)] = known[:-delay] & self._within_trial(delay)
+        totals = joined.reshape(-1, delay).cumsum(axis=0)
+        runs = totals - np.maximum.accumulate(totals * ~joined.reshape(-1, delay))
+        runs = np.sort(runs.ravel()[: len(known)][known])
+        return int(runs[-math.ceil(share * len(runs))]) if len(runs) else 0
 
-    def rows(
-        self, lags: Sequence[Lag], *needed: Floats, least: int = 2, theiler: int = 0
-    ) -> Integers:
-        """The times with a value, an unbroken past for `lags`, and no NaN in any of `needed`."""
-        rows = self.predictable(lags)
-        for values in needed if self.unbroken else (self.values, *needed):
-            rows = rows[~np.isnan(values[rows])]
-        if len(rows) < least or (theiler and self.clock[rows[-1]] - self.clock[rows[0]] <= theiler):
-            length = reach(lags) + max(least, theiler + 2)
+    def times(self, lags: Sequence[Lag], least: int = 2, theiler: int = 0) -> Integers:
+        """The times at which the series and all of `lags` are known."""
+        times = self.predictable([Lag(SERIES, 0), *lags])
+        if len(times) < least or (theiler and np.ptp(self.clock[times[[0, -1]]]) <= theiler):
+            # A model's start-up, or a late driver, costs rows as a lag does.
+            starts = [np.isnan(np.append(self.channel(k), 0)).argmin() + steps for k, steps in lags]
+            length = max(starts, default=0) + max(least, theiler + 2)
             window = f" and theiler={theiler}" if theiler else ""
             gappy = [
                 name
@@ -110,170 +134,67 @@ class Recording:
             blame = f" The driver {gappy[0]!r} has no value at some of x's times." if gappy else ""
             raise ValueError(
                 f"x is too short: with lags up to {reach(lags)}{window}, this needs at least "
-                f"{length} points without a gap, and {len(rows)} of its "
+                f"{length} points without a gap, and {len(times)} of its "
                 f"{sum(map(len, self.places))} points give a usable row.{blame}"
             )
-        return rows
-
-    def predictable(self, lags: Sequence[Lag]) -> Integers:
-        """The times with an unbroken past for `lags`, whether or not they have a value."""
-        if self.unbroken:
-            times = np.arange(reach(lags), len(self.values))
-        else:
-            times = np.flatnonzero(self.history >= reach(lags))
-        for lag in lags:
-            if isinstance(lag, tuple):
-                times = times[~np.isnan(self.source(lag)[times - lag[1]])]
         return times
 
-    def source(self, lag: Lag) -> Floats:
-        """The series or driver that a lag refers to."""
-        if not isinstance(lag, tuple):
-            return self.values
-        if lag[0] not in self.drivers:
-            raise ValueError(f"There is no driver named {lag[0]!r}; pass it in exog.")
-        return self.drivers[lag[0]]
+    def predictable(self, lags: Sequence[Lag]) -> Integers:
+        """The times at which all of `lags` are known, whether or not the series is."""
+        first, length = reach(lags), len(self.values)
+        doubtful = {lag.channel for lag in lags} - {SERIES if self.unbroken else None}
+        known = {name: ~np.isnan(self.channel(name)) for name in doubtful}
+        if (self.unbroken and not known) or first >= length:
+            return np.arange(first, length)
+        usable = self._within_trial(first)
+        for name, steps in lags:
+            if name in known:
+                usable &= known[name][first - steps : length - steps]
+        return np.flatnonzero(usable) + first
 
-    def past(self, lags: Sequence[Lag], rows: Integers, values: Floats | None = None) -> Floats:
-        """The lags at `rows`, as (..., row, lag). `values`, (..., time), replace the series."""
+    def past(self, lags: Sequence[Lag], times: Integers, values: Floats | None = None) -> Floats:
+        """The lags at `times`, as (..., row, lag). `values`, (..., time), replace the series."""
         own = self.values if values is None else values
-        if len(lags) * len(rows) > MAX_POINTS:
+        if len(lags) * len(times) > MAX_POINTS:
             raise ValueError(
-                f"{len(lags):,} lags of {len(rows):,} rows is past the limit of {MAX_POINTS:,} "
+                f"{len(lags):,} lags of {len(times):,} rows is past the limit of {MAX_POINTS:,} "
                 "values in a lag table; use fewer lags, or part of the series."
             )
-        past = np.empty((*own.shape[:-1], len(lags), len(rows)))
-        for k, lag in enumerate(lags):
-            source = self.source(lag) if isinstance(lag, tuple) else own
-            past[..., k, :] = at(source, rows, depth(lag))
+        past = np.empty((*own.shape[:-1], len(lags), len(times)))
+        for k, (name, steps) in enumerate(lags):
+            past[..., k, :] = at(own if name == SERIES else self.channel(name), times, steps)
         return past.swapaxes(-1, -2)
 
-    def table(self, lags: Sequence[Lag], rows: Integers) -> LagTable:
-        """The lag table at `rows`."""
-        past = self.past(lags, rows)
-        scales = [self._driver_scales[k[0]] if isinstance(k, tuple) else self.scale for k in lags]
-        return LagTable(
-            rows, self.values[rows], past, np.array(scales), self.scale, self.clock[rows]
-        )
-
-    def align(self, data: SeriesLike, name: str) -> Floats:
-        """Values that accompany the series, on its time line. Pandas objects match by index."""
-        parts = data if self.listed else [data]
-        if self.listed and not (_is_trials(data) and len(data) == len(self.places)):
-            raise ValueError(f"x has {len(self.places)} trials, so {name} must list as many.")
-        arrays = [
-            _matched(part, index, len(trial), name)
-            for part, index, trial in zip(parts, self.indexes, self.places, strict=True)
-        ]
-        return _joined(arrays, self.places, name)
+    def table(self, lags: Sequence[Lag], times: Integers) -> LagTable:
+        """The lag table at `times`."""
+        past, target = self.past(lags, times), self.values[times]
+        scales = np.array([self._scales[lag.channel] for lag in lags])
+        return LagTable(tuple(lags), times, target, past, scales, self.scale, self.clock[times])
 
     def restore(self, values: Floats) -> Any:
         """Values on the time line, laid out as the user's series was."""
         trials = [values[trial] for trial in self.places]
         return trials if self.listed else trials[0]
 
-    def spread(self, values: Floats, rows: Integers) -> Floats:
-        """Values known at `rows`, on the whole time line with NaN elsewhere."""
-        spread = np.full((len(self.values), *values.shape[1:]), np.nan)
-        spread[rows] = values
+    def spread(self, values: Floats, times: Integers) -> Floats:
+        """Values known at `times`, (..., row), on the whole time line with NaN elsewhere."""
+        spread = np.full((*values.shape[:-1], len(self.values)), np.nan)
+        spread[..., times] = values
         return spread
 
+    @cached_property
+    def _scales(self) -> dict[str, float]:
+        others = {k: deviation(v[~np.isnan(v)]) for k, v in self.channels.items() if k != SERIES}
+        return {SERIES: self.scale, **others}
 
-def at(values: Floats, rows: Integers, lag: int = 0) -> Floats:
-    """values[..., rows - lag] for ascending rows, without a copy when they are consecutive."""
-    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-        return values[..., rows[0] - lag : rows[-1] + 1 - lag]
-    return values.take(rows - lag, axis=-1)
-
-
-def read(x: SeriesLike, exog: Any = None, *, name: str = "x", vary: bool = True) -> Recording:
-    """Check a series and its drivers. Unless `vary` is false, a constant series is refused."""
-    if isinstance(x, Recording):
-        return x
-    if _is_trials(x) or hasattr(x, "iloc"):
-        recording = _on_one_time_line(x, name)
-    else:
-        values = _one_column(as_floats(x, name), name).copy()
-        refuse_infinite(values, name)
-        recording = Recording(values, [np.arange(len(values))], [None])
-    if vary and len(recording.present) > 1:
-        require_variation(recording.present, name)
-    if exog is None:
-        return recording
-    drivers = {
-        key: _one_column(recording.align(driver, f"exog {key!r}"), f"exog {key!r}")
-        for key, driver in _named(exog, recording.listed).items()
-    }
-    return replace(recording, drivers=drivers)
+    def _within_trial(self, steps: int) -> Booleans:
+        """For each time from `steps` on, whether its trial goes back that far."""
+        within: Booleans = self.clock[steps:] - self.clock[: -steps or None] == steps
+        return within
 
 
-def _on_one_time_line(x: SeriesLike, name: str) -> Recording:
-    listed = _is_trials(x)
-    trials = x if listed else [x]
-    arrays = [_one_column(as_floats(trial, name), name) for trial in trials]
-    if listed and max(map(len, arrays)) == 1:
-        raise ValueError(f"{name} is a list of one-value trials; pass a flat list of numbers.")
-    indexes = [trial.index if hasattr(trial, "iloc") else None for trial in trials]
-    spots, start = [], 0
-    for array, index in zip(arrays, indexes, strict=True):
-        spots.append(start + places(index, len(array)))
-        start = spots[-1][-1] + 2 if len(array) else start
-    return Recording(_joined(arrays, spots, name), spots, indexes, listed)
-
-
-def _is_trials(x: SeriesLike) -> bool:
-    return isinstance(x, list | tuple) and len(x) > 0 and np.ndim(x[0]) > 0
-
-
-def _one_column(values: Floats, name: str) -> Floats:
-    if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
-        raise ValueError(
-            f"{name} must be one series, but has shape {values.shape}. Choose one column, "
-            "or pass a list of series for separate trials."
-        )
-    return values.reshape(len(values))
-
-
-def _joined(arrays: Sequence[Floats], spots: Sequence[Integers], name: str) -> Floats:
-    length = max((trial[-1] + 1 for trial in spots if len(trial)), default=0)
-    joined = np.full((length, *arrays[0].shape[1:]), np.nan)
-    for array, trial in zip(arrays, spots, strict=True):
-        refuse_infinite(array, name)
-        joined[trial if len(trial) < length else slice(None)] = array
-    return joined
-
-
-def _matched(data: SeriesLike, index: pd.Index | None, length: int, name: str) -> Floats:
-    if index is not None and hasattr(data, "iloc") and not data.index.equals(index):
-        if not (data.index.is_unique and index.is_unique):
-            raise ValueError(f"{name} can't be matched to x by index, as labels repeat.")
-        if not data.index.isin(index).any():
-            raise ValueError(
-                f"The indexes of {name} and x share no label. Give them the same index, or "
-                "pass arrays to match them by position."
-            )
-        data = data.reindex(index)
-    values = as_floats(data, name)
-    if values.shape[:1] != (length,):
-        raise ValueError(
-            f"{name} has shape {values.shape}, but x has {length} values. Make it as long as x, "
-            "with NaN where it has no value, or give both a pandas index."
-        )
-    return values
-
-
-def _named(exog: Any, listed: bool) -> dict[str, SeriesLike]:
-    """Drivers by name, from a mapping, a DataFrame, a Series or an array."""
-    if exog is None:
-        return {}
-    if isinstance(exog, Mapping | pd.DataFrame):
-        drivers = {str(key): driver for key, driver in exog.items()}
-        if len(drivers) < len(exog.keys()):
-            raise ValueError(f"Drivers need different names, but exog has {list(exog.keys())}.")
-        return drivers
-    if listed and _is_trials(exog):
-        trials = [_named(trial, False) for trial in exog]
-        return {key: [trial.get(key) for trial in trials] for key in trials[0]}
-    if np.ndim(exog) == 2:
-        return {f"exog{k}": driver for k, driver in enumerate(as_floats(exog, "exog").T, 1)}
-    return {"exog" if getattr(exog, "name", None) is None else str(exog.name): exog}
+def at(values: Floats, times: Integers, steps: int = 0) -> Floats:
+    """values[..., times - steps] for ascending times, without a copy when they are consecutive."""
+    if len(times) and times[-1] - times[0] == len(times) - 1:
+        return values[..., times[0] - steps : times[-1] + 1 - steps]
+    return values.take(times - steps, axis=-1)

@@ -6,11 +6,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from lagspace.runtime.arguments import one_of, positive, whole
+from lagspace.defaults import KERNELS
+from lagspace.runtime.arguments import check_choice, check_integer, check_positive
 from lagspace.runtime.types import Booleans, Floats, Integers, Workers
 from lagspace.series.recording import LagTable
 from lagspace.series.values import as_floats
-from lagspace.smoothing.smoother import KERNELS, Smoother
+from lagspace.smoothing.smoother import Smoother
 
 #: None to choose by cross-validation, "paper" for Cheng & Tong's rule, or the values to try.
 Bandwidth: TypeAlias = float | Sequence[float] | Floats | str | None
@@ -52,15 +53,14 @@ class CrossValidation:
     workers: Workers = 1
 
     def __post_init__(self) -> None:
-        one_of("kernel", self.kernel, KERNELS)
-        whole("theiler", self.theiler, least=0)
+        check_choice("kernel", self.kernel, KERNELS)
         if isinstance(self.bandwidth, str):
-            one_of("a bandwidth given by name", self.bandwidth, ["paper"])
+            check_choice("a bandwidth given by name", self.bandwidth, ["paper"])
         elif self.bandwidth is not None:
             values = as_floats(self.bandwidth, "bandwidth").ravel()
-            whole("the number of bandwidths", len(values), most=MAX_BANDWIDTHS)
+            check_integer("the number of bandwidths", len(values), most=MAX_BANDWIDTHS)
             for value in values:
-                positive("bandwidth", value)
+                check_positive("bandwidth", value)
 
     def score(self, table: LagTable, scored: Integers, *, nested: bool = True) -> Scores:
         """Score the first 1, 2, ... of the table's lags, or only all of them, on some rows."""

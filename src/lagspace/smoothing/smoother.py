@@ -11,7 +11,6 @@ from lagspace.runtime.types import Booleans, Floats, Integers, Workers
 from lagspace.runtime.workers import run, spans
 from lagspace.smoothing._smooth import TILE_ROWS, epanechnikov, gaussian
 
-KERNELS = ("gaussian", "epanechnikov")
 #: A Gaussian this sharp is the nearest neighbour, or the mean of those tied for nearest.
 NEAREST_SHARPNESS = np.array([1e9])
 #: A task has this many queries, which share each tile while it is in cache; but more if it would

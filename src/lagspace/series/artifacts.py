@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lagspace.runtime.types import Floats, Integers
+from lagspace.runtime.types import Floats, Integers, Seed
 
 #: Rounding finer than this share of the noise disturbs no test.
 NEGLIGIBLE_STEP = 0.05
@@ -26,9 +26,9 @@ def rounding_step(values: Floats, noise: float) -> float:
     return step if step > NEGLIGIBLE_STEP * noise else 0.0
 
 
-def dithered(values: Floats, step: float, generator: np.random.Generator) -> Floats:
+def dithered(values: Floats, step: float, rng: Seed) -> Floats:
     """Each value moved to a random place in the cell that it was rounded from."""
-    return values + step * generator.uniform(-0.5, 0.5, values.shape) if step else values
+    return values + step * np.random.default_rng(rng).uniform(-0.5, 0.5, values.shape)
 
 
 def spikes(values: Floats, drivers: Iterable[Floats] = ()) -> Integers:
