@@ -2,9 +2,11 @@ from lagspace.runtime.types import Floats, Integers, Ranks
 
 def iterate(
     series: Floats,
-    rows: Integers,
+    drivers: Floats,
+    times: Integers,
     shocks: Floats,
-    intercept: float,
-    coefficients: Floats,
+    weights: Floats,
     factors: Ranks,
+    values: Floats,
+    floor: float,
 ) -> None: ...

@@ -2,16 +2,24 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from lagspace.models import least_squares
+from lagspace.models.coefficients import coefficient_table
 from lagspace.models.tunable import RANDOM_STARTS, TunableModel
+from lagspace.models.tuning import jacobian, tune
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Lags
 from lagspace.series.lags import parse_lags
 from lagspace.series.recording import LagTable
 from lagspace.series.values import as_floats
+
+#: The quantiles of each channel at which a threshold is first tried.
+LANDMARKS = np.linspace(0.05, 0.95, 13)
 
 
 class Function(TunableModel):
@@ -26,7 +34,8 @@ class Function(TunableModel):
         How many lags the function reads, or which. A driver's is ``("name", k)``.
     parameters : sequence of float
         Starting values. `fit` and `check` tune them by least squares, and `fit_model` by
-        conditional probability. With none, the function is used as it stands.
+        conditional probability. Least squares tunes a threshold too, wherever it starts. With
+        none, the function is used as it stands.
     delay : int
         The spacing of the lags, when `lags` is a number.
 
@@ -48,6 +57,7 @@ class Function(TunableModel):
 
     intercept = 0.0
     scale = 1.0
+    _is_least_squares = False
 
     @checks_options
     def __init__(
@@ -88,19 +98,40 @@ class Function(TunableModel):
 
     def fit_table(self, table: LagTable) -> Self:
         """A new model, fitted to a lag table."""
-        from scipy.optimize import least_squares
-
         if not np.isfinite(self.output(table.past, self.parameters)).all():
             raise ValueError(f"{self} gives NaN or infinity with parameters {self.parameters}.")
-        scale = table.target.std() or 1
-
-        def errors(parameters: Floats) -> Floats:
-            return (self.output(table.past, parameters) - table.target) / scale
-
         best = np.array(self.parameters)
         if len(best):
-            best = least_squares(errors, best, x_scale="jac").x
-        return self._fitted(table, parameters=tuple(best.tolist()), intercept=0.0, scale=1.0)
+            channels = {lag.channel: k for k, lag in enumerate(self.inputs)}
+            landmarks = np.quantile(table.past[:, [*channels.values()]], LANDMARKS, axis=0)
+            with np.errstate(all="ignore"):
+                best = tune(partial(self._errors, table), best, landmarks.ravel())
+        found = self._fitted(table, parameters=tuple(best.tolist()), intercept=0.0, scale=1.0)
+        return found._with(_is_least_squares=True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The parameters, with standard errors that allow for changing volatility.
+
+        Returns
+        -------
+        DataFrame
+            As for `Polynomial.to_frame`, with the function's gradient in place of the terms. A
+            threshold has no gradient, and so no standard error; nor has a fit by `fit_model`.
+        """
+        self._require_fitted("to_frame()")
+        values = np.array(self.parameters)
+        errors = np.full(len(values), np.nan)
+        if len(values) and self._is_least_squares:
+            residuals = partial(self._errors, self.training)
+            slopes = jacobian(residuals, values)
+            smooth = slopes.any(axis=0)
+            moves = least_squares.influence(slopes[:, smooth], residuals(values))
+            errors[smooth] = np.linalg.norm(moves, axis=1)
+        return coefficient_table(self.names, values, errors)
+
+    def _errors(self, table: LagTable, parameters: Floats) -> Floats:
+        errors: Floats = self.output(table.past, parameters) - table.target
+        return errors / (table.scale or 1)
 
     def coordinates(self, table: LagTable) -> "_Multiples":
         """A search moves each parameter in proportion to its starting value."""
@@ -113,7 +144,7 @@ class Function(TunableModel):
         predictions = model.evaluate(table.past)
         plain = model.fit_table(table._replace(target=predictions))
         same = np.abs(plain.evaluate(table.past) - predictions).max() < 1e-6 * predictions.std()
-        return plain if same else model
+        return (plain if same else model)._with(training=table, _is_least_squares=False)
 
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""

@@ -1,4 +1,4 @@
-"""Linear least squares with an intercept, in the three shapes that the library needs."""
+"""Linear least squares with an intercept, in the shapes that the library needs."""
 
 import numpy as np
 
@@ -30,6 +30,24 @@ def leave_one_out(design: Floats, target: Floats) -> Floats:
     residuals = centred[:, np.newaxis] - (span * (centred @ span)).cumsum(axis=1)
     errors: Floats = residuals / np.maximum(1 - (span**2).cumsum(axis=1), 1e-12)
     return errors
+
+
+def left_out(design: Floats, target: Floats) -> Floats:
+    """Each row's error under the fit to all the others."""
+    span, centred = basis(design), target - target.mean()
+    errors: Floats = (centred - span @ (centred @ span)) / np.maximum(
+        1 - (span**2).sum(axis=1), 1e-12
+    )
+    return errors
+
+
+def influence(columns: Floats, residuals: Floats) -> Floats:
+    """How far each row moves each coefficient, (column, row). Its square is HC3's covariance."""
+    unit, lengths = _unit_columns(columns)
+    inverse = np.linalg.pinv(unit, RANK_TOLERANCE)
+    freedom = np.maximum(1 - np.einsum("ij,ji->i", unit, inverse), 1e-12)
+    moves: Floats = inverse / lengths[:, np.newaxis] * (residuals / freedom)
+    return moves
 
 
 def fit_each(designs: Floats, targets: Floats) -> Floats:

@@ -6,11 +6,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lagspace.runtime.types import Floats, Integers, LagLike, SeriesLike
+from lagspace.models.scales import PLAIN, Scale
+from lagspace.models.simulation import time_line
+from lagspace.runtime.arguments import MAX_POINTS, check_integer
+from lagspace.runtime.seeds import spawned
+from lagspace.runtime.types import Floats, Integers, LagLike, Seed, SeriesLike
 from lagspace.runtime.workers import checkpoint
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import Lag
+from lagspace.series.lags import SERIES, Lag
 from lagspace.series.recording import LagTable, Recording
+
+#: A path has diverged once it is this many times the size of the data.
+DIVERGED = 1e6
 
 
 class Assessment(NamedTuple):
@@ -44,6 +51,10 @@ class Model(ABC):
     is_fitted = False
     #: Whether a test fits the model again to each replicate.
     refitted = False
+    #: The rows that it was fitted on.
+    training: LagTable
+    #: The scale on which its noise is added. It reads and predicts x itself, whatever this is.
+    transform: Scale = PLAIN
 
     @property
     def lags(self) -> tuple[LagLike, ...]:
@@ -84,12 +95,69 @@ class Model(ABC):
         ndarray or list of ndarray
             As long as `x`, with NaN where a lag is missing. A list of trials gives a list.
         """
-        if not self.is_fitted:
-            raise ValueError(f"{self} is not fitted yet; use model.fit(x).predict(x).")
+        self._require_fitted("predict(x)")
         recording = as_recording(x, exog, vary=False)
         table = recording.table(self.inputs, recording.predictable(self.inputs))
         predictions = self._predict(table) if len(table.times) else table.target
         return recording.restore(recording.spread(predictions, table.times))
+
+    def simulate(
+        self, n: int, *, start: SeriesLike | None = None, exog: Any = None, rng: Seed = None
+    ) -> Floats:
+        """Run the fitted model forward, adding a residual drawn at random at each step.
+
+        Parameters
+        ----------
+        n : int
+            The number of steps.
+        start : array_like, optional
+            The values before the first step, oldest first. By default, the path continues
+            from the last row that the model was fitted on.
+        exog : mapping or DataFrame, optional
+            The drivers at the `n` steps, with their earlier values taken from the training
+            data; or at the times of `start` and then the steps.
+        rng : int or Generator, optional
+            The seed.
+
+        Returns
+        -------
+        ndarray
+            The `n` new values, in x's own units.
+
+        Raises
+        ------
+        ValueError
+            If the path diverges.
+
+        Notes
+        -----
+        Residuals are drawn independently, on the model's own scale, so the path has none of
+        the changing volatility that the data may have.
+
+        Examples
+        --------
+        >>> import lagspace as ls
+        >>> model = ls.Polynomial("x1^2 + x2").fit(ls.datasets.henon(200, rng=0))
+        >>> model.simulate(3, start=[0, 0], rng=0).round(3)
+        array([ 1.   , -0.4  ,  1.076])
+        """
+        n = check_integer("n", n, most=MAX_POINTS)
+        if not self.rows:
+            raise ValueError(f"{self} has no residuals to draw; use model.fit(x).simulate(n).")
+        model, line = self.on_own_scale(time_line(self.training, n, start, exog))
+        residuals = model.training.target - model._predict(model.training)
+        times = np.arange(len(line.values))[-n:]
+        path = model.iterate(line, times, spawned(rng).choice(residuals, (1, n)))[0, times]
+        wild = ~(np.abs(path) < DIVERGED * np.nanmax(np.abs(line.values)))
+        path = self.transform.inverse(np.where(wild, 0, path))
+        wild |= path > DIVERGED * np.abs(self.training.target).max()
+        if wild.any():
+            raise ValueError(
+                f"The simulation of {self} diverges at step {wild.argmax() + 1:,}: the model is "
+                "unstable, or noise threw it outside the range where it holds. Try fewer steps or "
+                "another seed, or thresholds in place of powers."
+            )
+        return path
 
     @property
     def least_rows(self) -> int:
@@ -103,6 +171,16 @@ class Model(ABC):
     @abstractmethod
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""
+
+    def on_own_scale(self, recording: Recording) -> tuple[Self, Recording]:
+        """The model of y = g(x) and the recording of y, where g is the model's `transform`."""
+        if not self.transform.name:
+            return self, recording
+        self.transform.require(recording.values)
+        model = self._with(transform=PLAIN)
+        if self.rows:
+            model.training = self.transform.table(self.training)
+        return model, recording.including({SERIES: self.transform.forward(recording.values)})
 
     def for_testing(self, recording: Recording) -> Self:
         """The model as a test on this recording takes it, which settles `refitted`."""
@@ -121,7 +199,7 @@ class Model(ABC):
     def iterate(self, recording: Recording, times: Integers, shocks: Floats) -> Floats:
         """Series, (batch, time), in which each of `times` is the prediction plus a shock."""
         series = np.tile(recording.values, (len(shocks), 1))
-        bound = 1e6 * np.nanmax(np.abs(recording.values))
+        bound = DIVERGED * np.nanmax(np.abs(recording.values))
         with np.errstate(all="ignore"):
             for k in range(len(times)):
                 checkpoint()
@@ -134,6 +212,10 @@ class Model(ABC):
     def _predict(self, table: LagTable) -> Floats:
         return self.evaluate(table.past)
 
+    def _require_fitted(self, use: str) -> None:
+        if not self.is_fitted:
+            raise ValueError(f"{self} is not fitted yet; use model.fit(x).{use}.")
+
     def _with(self, **attributes: Any) -> Self:
         """A copy with some attributes changed."""
         changed = copy.copy(self)
@@ -141,4 +223,6 @@ class Model(ABC):
         return changed
 
     def _fitted(self, table: LagTable, **attributes: Any) -> Self:
-        return self._with(is_fitted=True, rows=len(table.times), **attributes)
+        return self._with(
+            **{"training": table, **attributes}, is_fitted=True, rows=len(table.times)
+        )

@@ -1,29 +1,54 @@
-"""A polynomial's terms, and their text form, which is parsed and never evaluated."""
+"""The terms of an equation: products of lags and of thresholds on them."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import combinations_with_replacement
 from math import comb
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from lagspace.runtime.arguments import MAX_POINTS, MAX_TERMS, check_integer
 from lagspace.runtime.types import Floats
-from lagspace.series.lags import SERIES, Lag
-
-#: A product of lags, with a lag repeated for each power.
-Term: TypeAlias = tuple[Lag, ...]
+from lagspace.series.lags import Lag
 
 MAX_DEGREE = 20
-POWER = re.compile(r"(.*?)(?:\s*\^\s*(\d{1,9}))?$", re.DOTALL)
+MINUS = "-"
+RELATIONS = {
+    MINUS: operator.sub,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "<": operator.lt,
+}
 
 
-def parse_terms(text: str) -> tuple[Term, ...]:
-    """The terms of text such as "x1^2 + x1*x2 + rain[3]"."""
-    check_integer("the number of terms", text.count("+") + 1, most=MAX_TERMS)
-    pieces = text.replace("**", "^").replace("²", "^2").replace("³", "^3").split("+")
-    # Every model has an intercept, so a "1" adds nothing.
-    return tuple(dict.fromkeys(_parse_term(piece) for piece in pieces if piece.strip() != "1"))
+class Factor(NamedTuple):
+    """A lag set against a number: x2 - 3.1, or the threshold x2 > 3.1, which is 1 or 0."""
+
+    lag: Lag
+    relation: str = MINUS
+    value: float = 0.0
+
+    @property
+    def is_threshold(self) -> bool:
+        """Whether it is a comparison."""
+        return self.relation != MINUS
+
+
+#: A product, with a factor repeated for each power. A hinge is (x2>3.1)*(x2-3.1).
+Term: TypeAlias = tuple[Factor, ...]
+
+
+def product(factors: Iterable[Factor]) -> Term:
+    """The factors in their one order, thresholds first."""
+    return tuple(sorted(factors, key=lambda factor: (factor.relation == MINUS, factor)))
+
+
+def linear_terms(lags: Iterable[Lag]) -> tuple[Term, ...]:
+    """Each lag as a term."""
+    return tuple((Factor(lag),) for lag in lags)
 
 
 def all_terms(lags: Sequence[Lag], degree: int) -> tuple[Term, ...]:
@@ -32,35 +57,54 @@ def all_terms(lags: Sequence[Lag], degree: int) -> tuple[Term, ...]:
     check_integer(
         "the number of terms", comb(len(lags) + degree, degree) - 1, least=0, most=MAX_TERMS
     )
-    return tuple(
-        term for size in range(1, degree + 1) for term in combinations_with_replacement(lags, size)
-    )
+    factors = [Factor(lag) for lag in lags]
+    sizes = range(1, degree + 1)
+    return tuple(product(each) for k in sizes for each in combinations_with_replacement(factors, k))
 
 
-def term_text(term: Term) -> str:
-    """A term as `parse_terms` reads it."""
-    powers = Counter(term).items()
-    return "*".join(str(lag) + (f"^{power}" if power > 1 else "") for lag, power in powers)
+def lags_of(terms: Iterable[Term]) -> tuple[Lag, ...]:
+    """The lags that some terms read."""
+    return tuple(sorted({factor.lag for term in terms for factor in term}))
 
 
-def formula(terms: Sequence[Term], coefficients: Floats, intercept: float | None = None) -> str:
-    """A weighted sum of terms, as text."""
-    parts = [] if intercept is None else [f"{intercept:.4g}"]
-    parts += [f"{c:.4g} {term_text(term)}" for c, term in zip(coefficients, terms, strict=True)]
-    return " + ".join(parts).replace("+ -", "- ")
+def term_values(terms: Sequence[Term], lags: Sequence[Lag], past: Floats) -> Floats:
+    """The terms' values, (..., row, term), from those of `lags`, (..., row, lag)."""
+    shape = (*past.shape[:-2], len(terms), past.shape[-2])
+    check_integer("terms times rows", len(terms) * shape[-1], least=0, most=MAX_POINTS)
+    values = np.ones(shape)
+    for j, term in enumerate(terms):
+        for lag, relation, value in term:
+            values[..., j, :] *= RELATIONS[relation](past[..., lags.index(lag)], value)
+    return values.swapaxes(-1, -2)
 
 
-def _parse_term(text: str) -> Term:
-    factors: list[Lag] = []
-    for piece in text.split("*"):
-        base, power = POWER.findall(piece.strip())[0]
-        lag = Lag.parse(base if base.endswith("]") else base.lower())
-        if lag is None or not (lag.is_driver or (lag.channel == SERIES and lag.steps)):
-            raise ValueError(
-                f"Can't read {piece.strip()[:40]!r} in the polynomial. Write terms without "
-                "coefficients, joined by +, such as 'x1^2 + x1*x2 + rain[3]'."
-            )
-        check_integer("a lag", lag.steps, least=0, most=MAX_POINTS)
-        factors += [lag] * check_integer("a power", int(power or 1), most=MAX_DEGREE)
-        check_integer("a term's degree", len(factors), most=MAX_DEGREE)
-    return tuple(sorted(factors))
+def centred(terms: Sequence[Term], centres: Mapping[Lag, float]) -> tuple[tuple[Term, ...], Floats]:
+    """Terms that span the same functions, with their lags measured from `centres`.
+
+    Powers of a lag far from zero are collinear to round-off, and powers about its centre are
+    not. A term moves only if the model holds all the lower terms that this takes.
+
+    The matrix turns the new terms' coefficients into the old ones', the intercept first.
+    """
+    places = {term: j for j, term in enumerate([(), *terms])}
+
+    @cache
+    def movable(term: Term) -> bool:
+        lower = (term[:k] + term[k + 1 :] for k, f in enumerate(term) if not f.is_threshold)
+        return term in places and all(map(movable, lower))
+
+    moved, conversion = [*terms], np.eye(len(places))
+    for j, term in enumerate(terms):
+        if not movable(term):
+            continue
+        moved[j] = tuple(
+            f if f.is_threshold else Factor(f.lag, MINUS, centres[f.lag]) for f in term
+        )
+        expansion: dict[Term, float] = {(): 1.0}
+        for old, new in zip(term, moved[j], strict=True):  # new = old + (old.value - new.value)
+            before, expansion = expansion, {(*part, old): c for part, c in expansion.items()}
+            if new != old:
+                for part, c in before.items():
+                    expansion[part] = expansion.get(part, 0) + c * (old.value - new.value)
+        conversion[[places[part] for part in expansion], j + 1] = [*expansion.values()]
+    return tuple(moved), conversion

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lagspace.models.polynomial import Polynomial
-from lagspace.models.terms import formula
+from lagspace.models.text import formula
 from lagspace.results.axes import BLUE, GREY, Axes, labelled, legend, scatter, shades
 from lagspace.results.result import Result, result
 from lagspace.runtime.arguments import check_integer
@@ -55,7 +55,7 @@ class Space(Result):
     def formulas(self) -> list[str]:
         """Each direction as text."""
         return [
-            f"y{j} = {formula(self.terms.terms, row)}" for j, row in enumerate(self.coefficients, 1)
+            f"y{j} = {formula(self.terms.names, row)}" for j, row in enumerate(self.coefficients, 1)
         ]
 
     def transform(self, x: SeriesLike, *, exog: Any = None) -> Any:

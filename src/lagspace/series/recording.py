@@ -30,11 +30,13 @@ class LagTable(NamedTuple):
     scale: float
     #: Each row's time, for a Theiler window.
     clock: Floats
+    #: The whole channels that the rows were read from.
+    channels: Mapping[str, Floats]
 
     def take(self, which: Integers) -> "LagTable":
         """Some of the rows."""
         kept = self.times[which], self.target[which], self.past[which]
-        return LagTable(self.lags, *kept, self.scales, self.scale, self.clock[which])
+        return LagTable(self.lags, *kept, self.scales, self.scale, self.clock[which], self.channels)
 
     def columns(self, which: Sequence[int]) -> "LagTable":
         """Some of the lags, by position."""
@@ -169,7 +171,9 @@ class Recording:
         """The lag table at `times`."""
         past, target = self.past(lags, times), self.values[times]
         scales = np.array([self._scales[lag.channel] for lag in lags])
-        return LagTable(tuple(lags), times, target, past, scales, self.scale, self.clock[times])
+        return LagTable(
+            tuple(lags), times, target, past, scales, self.scale, self.clock[times], self.channels
+        )
 
     def restore(self, values: Floats) -> Any:
         """Values on the time line, laid out as the user's series was."""
