@@ -11,7 +11,9 @@ from lagspace.bootstrap import surrogates
 from lagspace.models import least_squares
 from lagspace.models.model import Assessment
 from lagspace.runtime.types import Floats, Integers
+from lagspace.series.lags import consecutive
 from lagspace.series.recording import Recording, at
+from lagspace.series.values import interpolated
 
 #: A replicate has diverged once it strays this many times the data's range from the data.
 DIVERGED_RANGES = 100
@@ -56,6 +58,10 @@ class Null(ABC):
         """The observed values less their predictions."""
         return self.recording.values[self.times] - self.fit.predictions
 
+    def testable(self, times: Integers, depth: int) -> Integers:
+        """Those times at which a replicate, read `depth` samples back, behaves as the null says."""
+        return times
+
     def _predicted(self, x: Floats, redrawn: int = 0) -> Replicates:
         if (model := self.fit.model) is None:
             return Replicates(x, self.fit.predictions)
@@ -64,7 +70,7 @@ class Null(ABC):
 
 
 class Recursive(Null):
-    """Manuca & Savit's equation 11."""
+    """Manuca & Savit's equation 11. A replicate runs on through the gaps, which then hide it."""
 
     hypothesis = "the model, driven by its own residuals in random order"
 
@@ -73,12 +79,13 @@ class Recursive(Null):
         observed = self.recording.values[self.times]
         margin = DIVERGED_RANGES * np.ptp(observed)
         low, high = observed.min() - margin, observed.max() + margin
-        kept, wanted, redrawn = [], size, 0
+        (start, steps), kept, wanted, redrawn = self._bridged, [], size, 0
         while wanted:
             if redrawn > 30 + 4 * size:
                 raise ValueError(DIVERGING)
-            shocks = surrogates.shuffled(self.residuals, generator, wanted)
-            x = self.fit.model.iterate(self.recording, self.times, shocks)
+            shocks = surrogates.shuffled(np.resize(self.residuals, len(steps)), generator, wanted)
+            x = self.fit.model.iterate(start, steps, shocks)
+            x[:, np.isnan(self.recording.values)] = np.nan
             path = at(x, self.times)
             bounded = (path.min(axis=1) > low) & (path.max(axis=1) < high)
             wanted -= int(bounded.sum())
@@ -88,15 +95,24 @@ class Recursive(Null):
             kept.append(x[bounded])
         return self._predicted(np.concatenate(kept), redrawn)
 
+    @cached_property
+    def _bridged(self) -> tuple[Recording, Integers]:
+        """The channels with their gaps interpolated, and each trial's times, first row to last."""
+        recording, times = self.recording, self.times
+        trials = np.split(times, np.flatnonzero(np.diff(recording.clock[times] - times)) + 1)
+        filled = {name: interpolated(values) for name, values in recording.channels.items()}
+        steps = np.concatenate([np.arange(trial[0], trial[-1] + 1) for trial in trials])
+        return recording.including(filled), steps
+
 
 class Fixed(Null):
     hypothesis = "the model's predictions plus its residuals in random order"
     changes_lags = False
-    scrambled = staticmethod(surrogates.shuffled)
+    resampled = staticmethod(surrogates.shuffled)
 
     def draw(self, generator: np.random.Generator, size: int) -> Replicates:
         predictions = self.fit.predictions
-        targets = predictions + self.scrambled(self.residuals, generator, size)
+        targets = predictions + self.resampled(self.residuals, generator, size)
         if self.fit.model and self.fit.model.refitted:
             predictions = (targets @ self._basis) @ self._basis.T
         x = np.tile(self.recording.values, (size, 1))
@@ -111,7 +127,7 @@ class Fixed(Null):
 
 class Wild(Fixed):
     hypothesis = "the model's predictions plus its residuals with random signs"
-    scrambled = staticmethod(surrogates.flipped)
+    resampled = staticmethod(surrogates.flipped)
 
 
 class Shuffle(Null):
@@ -134,6 +150,10 @@ class Phase(Shuffle):
     hypothesis = "linearly filtered Gaussian noise"
     keeps_values = False
     surrogate = staticmethod(surrogates.phase_randomized)
+
+    def testable(self, times: Integers, depth: int) -> Integers:
+        """The stretches are independent in a replicate, so no row may span two."""
+        return np.intersect1d(times, self.recording.times(consecutive(depth), least=3))
 
     def _stretches(self, present: Integers) -> list[Integers]:
         """A spectrum belongs to an unbroken stretch."""

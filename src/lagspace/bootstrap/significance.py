@@ -8,7 +8,7 @@ import numpy as np
 
 from lagspace.bootstrap.nulls import DIVERGING, NULLS, Null, Replicates
 from lagspace.bootstrap.resample import resample
-from lagspace.bootstrap.tables import Significance, StatisticTest
+from lagspace.bootstrap.tables import Significance, summarize
 from lagspace.models.candidate import Candidate, as_candidate, shared_times
 from lagspace.models.model import Assessment
 from lagspace.probability.events import F, named
@@ -29,7 +29,7 @@ from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.runtime.workers import checkpoint
 from lagspace.series.artifacts import dithered, rounding_step
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import FITTED, SERIES, consecutive
+from lagspace.series.lags import FITTED, SERIES, consecutive, reach
 from lagspace.series.recording import Recording
 from lagspace.series.scale import is_affine, is_exact
 
@@ -99,6 +99,10 @@ def significance(
     ----------
     Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, equations 11 and 12.
 
+    Theiler et al. (1992), Physica D 58, 77-94, for ``"phase"``.
+
+    Schreiber and Schmitz (1996), Physical Review Letters 77, 635-638, for ``"iaaft"``.
+
     Examples
     --------
     >>> import lagspace as ls
@@ -113,14 +117,14 @@ def significance(
     candidate = None if model is None else as_candidate(model, recording)
     wanted = _by_name(statistics)
     lags = (candidate.inputs if candidate else ()) or consecutive(3, delay)
-    indicators = {
-        name: each.events(mu)
-        if isinstance(each, Indicator)
-        else within(named(each, lags, delay), mu)
-        for name, each in wanted.items()
-        if isinstance(each, Indicator) or not callable(each)
-    }
-    functions = {name: each for name, each in wanted.items() if name not in indicators}
+    indicators, functions = {}, {}
+    for name, each in wanted.items():
+        if isinstance(each, Indicator):
+            indicators[name] = each.events(mu)
+        elif callable(each):
+            functions[name] = each
+        else:
+            indicators[name] = within(named(each, lags, delay), mu)
     plan = Plan(indicators.values())
     _require_model(null, candidate, plan)
 
@@ -134,7 +138,9 @@ def significance(
     times, predictions = hypothesis.times, hypothesis.fit.predictions
     recording = recording.including({FITTED: recording.spread(predictions, times)})
     if indicators:
-        times = usable_times(plan.conditions, recording, theiler)
+        own = reach(candidate.inputs) if candidate else 0
+        depth = max(each.lag.steps + own * each.needs_model for each in plan.conditions)
+        times = hypothesis.testable(usable_times(plan.conditions, recording, theiler), depth)
     scorer = _Scorer(hypothesis, plan, [*functions.values()], times, theiler, model is not None)
     statistic = scorer.score(Replicates(recording.values[np.newaxis], predictions))[0]
     # With fewer replicates in a block, numpy would keep the GIL while it refits them.
@@ -147,8 +153,8 @@ def significance(
 
     tests = {}
     for k, name in enumerate([*indicators, *functions]):
-        tests[name] = StatisticTest.of(float(statistic[k]), outcomes[:, k].copy())
-        if name in indicators and _is_idle(indicators[name], recording, times):
+        tests[name] = summarize(float(statistic[k]), outcomes[:, k].copy())
+        if name in indicators and _is_redundant(indicators[name], recording, times):
             tests[name] = replace(tests[name], sigma=np.nan, pvalue=np.nan)
     if unknown := [name for name, test in tests.items() if np.isnan(test.pvalue)]:
         undecided(
@@ -235,7 +241,7 @@ def _fitted_null(kind: type[Null], recording: Recording, candidate: Candidate | 
     return null
 
 
-def _is_idle(events: Events[Condition], recording: Recording, times: Integers) -> bool:
+def _is_redundant(events: Events[Condition], recording: Recording, times: Integers) -> bool:
     """Whether the extra columns only repeat f, as lag 1 does for an AR(1)."""
     _, given, extra = events
     return all(

@@ -28,16 +28,16 @@ class StatisticTest:
     pvalue: float
     null_distribution: Floats = field(repr=False)
 
-    @classmethod
-    def of(cls, statistic: float, replicates: Floats) -> "StatisticTest":
-        """Summarise the replicates. If they can't tell values apart, Σ and p are NaN."""
-        known = replicates[~np.isnan(replicates)]
-        mean, std = (float(known.mean()), float(known.std())) if len(known) else (np.nan, np.nan)
-        above = int(np.count_nonzero(known > statistic))
-        if np.isnan(statistic) or not len(known) or np.all(known == statistic):
-            return cls(statistic, mean, std, np.nan, above, np.nan, replicates)
-        sigma = (statistic - mean) / std if std else np.nan  # equation 12
-        return cls(statistic, mean, std, sigma, above, upper_pvalue(statistic, known), replicates)
+
+def summarize(statistic: float, replicates: Floats) -> StatisticTest:
+    """Set a statistic among its replicates. If they can't tell values apart, Σ and p are NaN."""
+    known = replicates[~np.isnan(replicates)]
+    mean, std = (float(known.mean()), float(known.std())) if len(known) else (np.nan, np.nan)
+    sigma = (statistic - mean) / std if std else np.nan  # equation 12
+    above, pvalue = int(np.count_nonzero(known > statistic)), upper_pvalue(statistic, known)
+    if np.all(known == statistic):
+        sigma = pvalue = np.nan
+    return StatisticTest(statistic, mean, std, sigma, above, pvalue, replicates)
 
 
 @result
@@ -86,9 +86,7 @@ class Significance(Keyed[str, StatisticTest]):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each statistic."""
-        frame = pd.DataFrame(
-            [vars(test) for test in self.values()], pd.Index(list(self), name="name")
-        )
+        frame = pd.DataFrame(map(vars, self.values()), pd.Index(list(self), name="name"))
         return frame.drop(columns="null_distribution")
 
     def _display(self) -> pd.DataFrame:
@@ -110,9 +108,8 @@ class Significance(Keyed[str, StatisticTest]):
         """One statistic against its replicates; by default, the one with the lowest p-value."""
         name = name or min(self, key=lambda key: np.nan_to_num(self[key].pvalue, nan=2))
         test = self[name]
-        ax = labelled(
-            ax, f"{name}: Σ = {test.sigma:.2f}, p = {test.pvalue:.3g}", name, "replicates"
-        )
+        title = f"{name}: Σ = {test.sigma:.2f}, p = {test.pvalue:.3g}"
+        ax = labelled(ax, title, name, "replicates")
         known = test.null_distribution[~np.isnan(test.null_distribution)]
         ax.hist(known, bins=40, color=GREY, alpha=0.6, label=f"{self.null} null")
         ax.axvline(test.statistic, color=ORANGE, linewidth=2, label="the data")

@@ -1,9 +1,8 @@
 """Brock, Dechert and Scheinkman's test of independence, in Kanzler's convention."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +17,6 @@ from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.series.inputs import as_recording
 from lagspace.series.recording import Recording
-
-Figure = TypeVar("Figure")
 
 #: Up to this length the normal approximation rejects too often, so p comes from shuffles.
 SHORT, SHUFFLES = 3000, 999
@@ -60,8 +57,7 @@ class BDS(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each dimension."""
-        names = "statistic", "pvalue", "asymptotic_pvalue", "pairs"
-        return pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("dimension")
+        return self._tabulate("dimension", "statistic", "pvalue", "asymptotic_pvalue", "pairs")
 
 
 @checks_options
@@ -83,6 +79,7 @@ def bds(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     max_dim : int
         Dimensions 2 to `max_dim` are tested.
     mu : float
@@ -91,7 +88,25 @@ def bds(
         The number of shuffles behind the p-value, or 0 for the asymptotic one. By default 999
         up to 3,000 values, and 0 beyond.
     delay, theiler, rng, workers
-        See :doc:`/conventions`.
+        The spacing of the lags, the Theiler window, the seed, and the threads;
+        see :doc:`/conventions`.
+
+    Returns
+    -------
+    BDS
+        The `statistic` and its two-sided `pvalue`, by dimension.
+
+    Notes
+    -----
+    With C(m) the share of pairs of m-dimensional delay vectors that are close, the statistic is
+    √n (C(m) - C(1)^m) / σ(m), which is standard normal on a long independent series. With c the
+    chance that two values are close, and k that two are both close to a third::
+
+        σ(m)² / 4 = k^m + 2 Σ k^(m-j) c^(2j) + (m-1)² c^(2m) - m² k c^(2m-2),  for 0 < j < m
+
+    References
+    ----------
+    Broock, Scheinkman, Dechert and LeBaron (1996), Econometric Reviews 15, 197-235.
 
     Examples
     --------
@@ -115,20 +130,15 @@ def bds(
     pvalue = asymptotic = [math.erfc(abs(z) / math.sqrt(2)) for z in statistic]
     if n_resamples:
         replicates = np.abs(resample(scorer, n_resamples, len(recording.values), rng, workers))
-        pvalue = [
-            upper_pvalue(abs(z), each) for z, each in zip(statistic, replicates.T, strict=True)
-        ]
+        pvalue = [*map(upper_pvalue, np.abs(statistic), replicates.T)]
     if np.isnan(statistic).any():
         undecided(
             f"BDS is undefined in some dimension: the close pairs number {pairs.tolist()}. "
             "Use a mu at which some pairs are close, but not all."
         )
-
-    def by_dim(values: Iterable[Figure]) -> dict[int, Figure]:
-        return dict(zip(dims, values, strict=True))
-
-    figures = by_dim(statistic.tolist()), by_dim(pvalue), by_dim(asymptotic), by_dim(pairs.tolist())
-    return BDS(*figures, n_resamples, radius, len(values))
+    figures: list[Any] = [statistic.tolist(), pvalue, asymptotic, pairs.tolist()]
+    z, p, normal_p, close = (dict(enumerate(each, 2)) for each in figures)
+    return BDS(z, p, normal_p, close, n_resamples, radius, len(values))
 
 
 @dataclass(frozen=True)
@@ -142,10 +152,9 @@ class _Scorer:
     theiler: int
 
     def __call__(self, generator: np.random.Generator, size: int) -> Floats:
-        batch = np.zeros((size, len(self.recording.values)))
-        batch[:, ~np.isnan(self.recording.values)] = shuffled(
-            self.recording.present, generator, size
-        )
+        known = ~np.isnan(self.recording.values)
+        batch = np.zeros((size, len(known)))
+        batch[:, known] = shuffled(self.recording.present, generator, size)
         return self.score(Variable(batch).within(self.radius))[0]
 
     def score(self, column: Column, workers: Workers = 1) -> tuple[Floats, Integers]:

@@ -13,8 +13,8 @@ from lagspace.runtime.types import Floats, Integers, SeriesLike
 from lagspace.runtime.workers import run
 from lagspace.series.bins import bin_count, bins
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import consecutive
-from lagspace.series.memory import autocorrelation, first_below
+from lagspace.series.lags import SERIES, Lag, consecutive
+from lagspace.series.memory import autocorrelation, first_below, trial_length
 from lagspace.series.splits import evenly
 
 MAX_ROWS, MAX_DELAY = 50_000, 10_000
@@ -54,8 +54,7 @@ class DelaySelection(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Both measures by lag."""
-        names = "mutual_information", "autocorrelation"
-        return pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("lag")
+        return self._tabulate("lag", "mutual_information", "autocorrelation")
 
     def _display(self) -> pd.DataFrame:
         return pd.DataFrame()
@@ -82,10 +81,25 @@ def select_delay(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     max_delay : int, optional
-        By default, a tenth of the length, up to 10,000.
+        By default, a tenth of a trial's length, up to 10,000.
     max_rows : int or None
         On a longer series, the mutual information uses this many evenly spread rows.
+
+    Returns
+    -------
+    DelaySelection
+        The `delay`, with the mutual information and the autocorrelation by lag.
+
+    Notes
+    -----
+    The mutual information at lag k is H(x) + H(xk) - H(x, xk), where H is the entropy over up to
+    20 bins of equal size. Each lag uses the pairs that have no gap at either end.
+
+    References
+    ----------
+    Fraser and Swinney (1986), Physical Review A 33, 1134-1140.
 
     Examples
     --------
@@ -96,19 +110,19 @@ def select_delay(
     recording = as_recording(x)
     recording.times(consecutive(2), least=8)
     if max_delay is None:
-        max_delay = min(max(recording.affordable() // 5, 2), MAX_DELAY)
+        max_delay = min(max(trial_length(recording) // 10, 2), MAX_DELAY)
     correlation = autocorrelation(recording, check_integer("max_delay", max_delay, most=MAX_DELAY))
     decorrelation = first_below(correlation)
     integral = float(correlation[: first_below(correlation, 0)].sum() - 0.5)
 
     # A minimum past the decorrelation time can't be chosen, so the search ends soon after it.
     longest = min(max_delay, max(30, 2 * (decorrelation or max_delay)))
-    times = recording.times(consecutive(longest), least=8)
+    times = recording.times([Lag(SERIES, longest)], least=8)
     times = times[evenly(len(times), max_rows)]
-    known = ~np.isnan(recording.values)
-    labels = np.zeros(len(known), np.intp)
-    labels[known] = bins(recording.values[known], bin_count(len(times)))
-    now, count = labels[times], int(labels.max()) + 1
+    count = bin_count(len(times))
+    labels = np.full(len(recording.values), count)  # the gaps have a bin of their own
+    labels[~np.isnan(recording.values)] = bins(recording.present, count)
+    now = labels[times]
     information = np.array(
         run(lambda lag: _information(now, labels[times - lag], count), range(longest + 1))
     )
@@ -126,7 +140,10 @@ def select_delay(
 
 
 def _information(first: Integers, second: Integers, count: int) -> float:
-    joint = np.bincount(first * count + second, minlength=count**2).reshape(count, -1) / len(first)
+    """The mutual information of two rows of bins below `count`; the other pairs are left out."""
+    pairs = np.bincount(first * (count + 1) + second, minlength=(count + 1) ** 2)
+    pairs = pairs.reshape(count + 1, -1)[:count, :count]
+    joint = pairs / max(pairs.sum(), 1)
     return _entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1)) - _entropy(joint)
 
 

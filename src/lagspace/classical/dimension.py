@@ -18,7 +18,7 @@ from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, SeriesLike, Workers
 from lagspace.series.artifacts import rounding_step
 from lagspace.series.inputs import as_recording
-from lagspace.series.memory import theiler_window
+from lagspace.series.memory import theiler_window, trial_length
 from lagspace.series.patterns import trend_share
 from lagspace.series.recording import Recording
 from lagspace.series.scale import robust_scale
@@ -34,6 +34,7 @@ FLAT = 0.04
 #: A series whose ranks owe this much of their variance to a trend is no attractor.
 TRENDING = 0.81
 MAX_ROWS, MAX_DIM = 30_000, 100
+TOO_FEW = "too few pairs are close, or the rounding is too coarse, to see any scaling"
 
 
 @result
@@ -121,6 +122,7 @@ def correlation_dimension(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     max_dim : int
         The largest embedding dimension.
     delay : int, optional
@@ -130,6 +132,23 @@ def correlation_dimension(
     max_rows : int or None
         On a longer series, use this many evenly spread rows.
     workers : int or map-like callable
+        The number of threads, or -1 for all cores.
+
+    Returns
+    -------
+    CorrelationDimension
+        `dimension` and `entropy` with their errors; or NaN, with a warning and the `reason`.
+
+    Notes
+    -----
+    At small radii r and large dimensions m, the `correlation_sum` scales as
+    C(m, r) ∝ r^D2 exp(-m delay K2). So D2 is the slope of ln C against ln r, and
+    K2 = ln(C(m, r) / C(m + 1, r)) / delay.
+
+    References
+    ----------
+    Grassberger and Procaccia (1983), Physical Review Letters 50, 346-349, for D2; and Physical
+    Review A 28, 2591-2593, for K2.
 
     Examples
     --------
@@ -137,14 +156,11 @@ def correlation_dimension(
     >>> round(ls.correlation_dimension(ls.datasets.henon(5000, rng=0)).dimension, 1)
     1.2
     """
-    max_dim, recording = (
-        check_integer("max_dim", max_dim, least=PLATEAU[0], most=MAX_DIM),
-        as_recording(x),
-    )
-    embedding_times(recording, max_dim, 1, 0, least=10)
-    if delay is None:  # but not so long that most rows are lost
-        affordable = recording.affordable() // max_dim
-        delay = max(1, min(select_delay(recording).delay, affordable))
+    max_dim = check_integer("max_dim", max_dim, least=PLATEAU[0], most=MAX_DIM)
+    recording = as_recording(x)
+    if delay is None:  # but not so long that most of a trial's rows are lost
+        embedding_times(recording, max_dim, 1, 0, least=10)
+        delay = max(1, min(select_delay(recording).delay, trial_length(recording) // (2 * max_dim)))
     theiler = theiler_window(recording, theiler, 3)
     available = embedding_times(recording, max_dim, delay, theiler, least=10)
     times = available[evenly(len(available), max_rows)]
@@ -153,10 +169,8 @@ def correlation_dimension(
     logs = np.log(np.where(sums.counts >= LEAST_PAIRS, sums.counts, np.nan))
     slopes = np.diff(logs, axis=1) / np.diff(np.log(radii))
 
-    dimension = error = entropy = entropy_error = variation = math.nan
-    reason: str | None = (
-        "too few pairs are close, or the rounding is too coarse, to see any scaling"
-    )
+    dimension = dimension_error = entropy = entropy_error = variation = math.nan
+    reason: str | None = TOO_FEW
     scaling_range, dims = None, []
     if (corner := _flattest(slopes)) is not None:
         m, r = corner
@@ -168,14 +182,14 @@ def correlation_dimension(
         if trend_share(recording.values[times].argsort().argsort().astype(float), times) > TRENDING:
             reason = "the series follows a trend, so it never returns to where it has been"
         elif variation <= FLAT:
-            reason, dimension, error = None, float(plateau.mean()), float(plateau.std())
+            reason, dimension, dimension_error = None, float(plateau.mean()), float(plateau.std())
             # K2 is a limit in the dimension, so take the highest that have enough pairs.
             drops = -np.diff(logs[:, r : r + PLATEAU[1] + 1], axis=0) / delay
             drops = drops[~np.isnan(drops).any(axis=1)][-2:]
             entropy, entropy_error = float(drops.mean()), float(drops.std())
     found = CorrelationDimension(
         dimension=dimension,
-        dimension_error=error,
+        dimension_error=dimension_error,
         entropy=entropy,
         entropy_error=entropy_error,
         reason=reason,
@@ -195,7 +209,7 @@ def correlation_dimension(
 
 
 def _radii(recording: Recording) -> Floats:
-    values = np.sort(recording.values[~np.isnan(recording.values)])
+    values = np.sort(recording.present)
     radii: Floats = RADII * robust_scale(values)
     if step := rounding_step(values, 0):
         # On a grid the count is a staircase, whose middles lie halfway between steps.

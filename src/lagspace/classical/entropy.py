@@ -26,17 +26,27 @@ def sample_entropy(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     dim : int
         The length of the templates.
     mu : float
         The radius, in standard deviations (ddof 0) of the whole series.
     delay, theiler, workers
-        See :doc:`/conventions`.
+        The spacing of the lags, the Theiler window, and the threads; see :doc:`/conventions`.
 
     Returns
     -------
     float
         NaN, with a warning that gives the counts, if no longer template matches.
+
+    Notes
+    -----
+    It is ln(B / A), where B pairs of times are close in the `dim` values before them, and A of
+    those pairs are close in their own values too.
+
+    References
+    ----------
+    Richman and Moorman (2000), American Journal of Physiology 278, H2039-H2049.
 
     Examples
     --------

@@ -58,7 +58,7 @@ class FalseNeighbors(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each dimension."""
-        return pd.DataFrame({"fraction": self.fraction}).rename_axis("dimension")
+        return self._tabulate("dimension", "fraction")
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The false share by dimension."""
@@ -80,20 +80,36 @@ def false_neighbors(
 ) -> FalseNeighbors:
     """Find the embedding dimension of a deterministic series; for a noisy one, use `select_order`.
 
-    A nearest neighbour is false if the next values are more than `ratio` times as far apart as
-    the two vectors were, or if they take the vectors more than two standard deviations apart.
+    A nearest neighbour is false if the next value pulls the two vectors far apart.
 
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     max_dim : int
+        The largest embedding dimension.
     ratio : float
+        How many times further apart the next values must be, for a neighbour to be false.
     theiler : int, optional
         By default, the time for which the series stays correlated.
     max_rows : int or None
         On a longer series, examine the neighbours of this many evenly spread rows.
     delay, workers
-        See :doc:`/conventions`.
+        The spacing of the lags and the threads; see :doc:`/conventions`.
+
+    Returns
+    -------
+    FalseNeighbors
+        The `fraction` that is false in each dimension, and the least `dimension` with at most 1%.
+
+    Notes
+    -----
+    With R the Euclidean distance from a vector of lags to its nearest neighbour, and g the
+    difference of their next values, the neighbour is false if g > ratio R or √(R² + g²) > 2 sd.
+
+    References
+    ----------
+    Kennel, Brown and Abarbanel (1992), Physical Review A 45, 3403-3411.
 
     Examples
     --------
@@ -101,10 +117,8 @@ def false_neighbors(
     >>> ls.false_neighbors(ls.datasets.henon(2000, rng=0), 4).dimension
     2
     """
-    lags, recording = (
-        consecutive(check_integer("max_dim", max_dim, most=MAX_LAGS), delay),
-        as_recording(x),
-    )
+    lags = consecutive(check_integer("max_dim", max_dim, most=MAX_LAGS), delay)
+    recording = as_recording(x)
     theiler = theiler_window(recording, theiler)
     table = recording.table(lags, recording.times(lags, least=2 * theiler + 2))
     scored = evenly(len(table.times), max_rows)
@@ -124,6 +138,4 @@ def _false_share(
     found = Nearest(points, table.clock).query(points[scored], 1, table.clock[scored], theiler)
     distance = np.maximum(found[0][:, 0], least)
     gap = np.abs(table.target[found[1][:, 0]] - table.target[scored])
-    return float(
-        np.mean((gap > ratio * distance) | (np.hypot(distance, gap) > FAR * table.scales[0]))
-    )
+    return float(np.mean((gap > ratio * distance) | (np.hypot(distance, gap) > FAR * table.scale)))

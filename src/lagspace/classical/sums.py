@@ -17,7 +17,7 @@ from lagspace.runtime.workers import run, spans
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import own_lags
 from lagspace.series.recording import Recording
-from lagspace.series.values import one_each
+from lagspace.series.values import per_column
 
 MAX_RADII = 10_000
 #: Radii times dimensions times points that are counted in one pass.
@@ -73,12 +73,29 @@ def correlation_sum(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     dims : int or sequence of int
         The dimensions; a number K means 1 to K.
     radii : float or sequence of float
         In the series' own units.
     delay, theiler, workers
-        See :doc:`/conventions`.
+        The spacing of the lags, the Theiler window, and the threads; see :doc:`/conventions`.
+
+    Returns
+    -------
+    CorrelationSum
+        The shares as `values`, and the `counts` behind them, each (dimension, radius).
+
+    Notes
+    -----
+    C(m, r) is the number of pairs of times whose m values all differ by at most r, over the number
+    of all pairs. Both leave out the pairs within the Theiler window.
+
+    References
+    ----------
+    Grassberger and Procaccia (1983), Physical Review Letters 50, 346-349.
+
+    Theiler (1986), Physical Review A 34, 2427-2432, for the window.
 
     Examples
     --------
@@ -86,15 +103,12 @@ def correlation_sum(
     >>> ls.correlation_sum([1, 2, 3, 4, 5, 6, 7, 8], [1], [1, 2]).counts
     array([[ 7, 13]])
     """
-    chosen, recording = (
-        [lag.steps for lag in own_lags(dims, name="dims")],
-        as_recording(x, vary=False),
-    )
+    chosen = [lag.steps for lag in own_lags(dims, name="dims")]
+    largest = check_integer("a dimension", max(chosen), most=MAX_LAGS)
     count = check_integer("the number of radii", np.size(radii), most=MAX_RADII)
-    times = embedding_times(
-        recording, check_integer("a dimension", max(chosen), most=MAX_LAGS), delay, theiler
-    )
-    sizes = np.array(one_each(radii, count, "radii"))
+    recording = as_recording(x, vary=False)
+    times = embedding_times(recording, largest, delay, theiler)
+    sizes = np.array(per_column(radii, count, "radii"))
     return sums_at(recording, times, chosen, sizes, delay, theiler, workers)
 
 
@@ -116,6 +130,5 @@ def sums_at(
 
     passes = spans(len(radii), PASS_VALUES // (max(dims) * len(recording.values)))
     counts = np.concatenate(run(count, passes, label="Counting pairs")).T
-    return CorrelationSum(
-        counts[1:] / counts[0], counts[1:], dims, radii, int(counts[0, 0]), len(times)
-    )
+    total, close = counts[0], counts[1:]
+    return CorrelationSum(close / total, close, dims, radii, int(total[0]), len(times))

@@ -10,6 +10,11 @@ def sunspots() -> "pd.Series[float]":
 
     Public domain, from NOAA's National Geophysical Data Center by way of statsmodels.
 
+    Returns
+    -------
+    Series
+        309 values.
+
     Examples
     --------
     >>> import lagspace as ls

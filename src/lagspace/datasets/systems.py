@@ -15,6 +15,26 @@ def henon(n: int, *, a: float = 1.4, b: float = 0.3, noise: float = 0, rng: Seed
 
     The rare stretch of noise that would throw the orbit to infinity is drawn again.
 
+    Parameters
+    ----------
+    n : int
+        The number of values.
+    a, b : float
+        The map's parameters. The defaults are chaotic.
+    noise : float
+        The largest shock, which feeds into the dynamics. Keep it below 0.02.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    ndarray
+        The `n` values, after the start has been forgotten.
+
+    References
+    ----------
+    Hénon (1976), Communications in Mathematical Physics 50, 69-77.
+
     Examples
     --------
     >>> import lagspace as ls
@@ -28,6 +48,22 @@ def henon(n: int, *, a: float = 1.4, b: float = 0.3, noise: float = 0, rng: Seed
 def cubic_henon(n: int, *, rng: Seed = None) -> Floats:
     """Equation B.1 of Manuca & Savit: x = 1 - 1.4 x1² + 0.3 x2 + 0.2 x3³.
 
+    Parameters
+    ----------
+    n : int
+        The number of values.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    ndarray
+        The `n` values, after the start has been forgotten.
+
+    References
+    ----------
+    Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, equation B.1.
+
     Examples
     --------
     >>> import lagspace as ls
@@ -39,6 +75,24 @@ def cubic_henon(n: int, *, rng: Seed = None) -> Floats:
 
 def henon_sum(n: int, *, maps: int = 4, rng: Seed = None) -> Floats:
     """The sum of independent Hénon maps: Manuca & Savit's equation 10.
+
+    Parameters
+    ----------
+    n : int
+        The number of values.
+    maps : int
+        How many maps are added.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    ndarray
+        The `n` values, after the start has been forgotten.
+
+    References
+    ----------
+    Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, equation 10.
 
     Examples
     --------
@@ -53,6 +107,22 @@ def henon_sum(n: int, *, maps: int = 4, rng: Seed = None) -> Floats:
 
 def stochastic_logistic(n: int, *, rng: Seed = None) -> Floats:
     """Cheng & Tong's example 2.1: x = A x1 (1 - x1) + U(±0.02), with A from U(3.7, 3.9).
+
+    Parameters
+    ----------
+    n : int
+        The number of values.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    ndarray
+        The `n` values, after the start has been forgotten.
+
+    References
+    ----------
+    Cheng and Tong, "On delay co-ordinates in stochastic dynamical systems", example 2.1.
 
     Examples
     --------
@@ -75,6 +145,26 @@ def lorenz(n: int, *, step: float = 0.1, beta: float = 8 / 3, rng: Seed = None) 
     """The x coordinate of the Lorenz system (σ = 10, ρ = 28), sampled every `step` time units.
 
     Manuca & Savit's equation 14 has ``beta=1.6``.
+
+    Parameters
+    ----------
+    n : int
+        The number of values.
+    step : float
+        The time between samples.
+    beta : float
+        β in dx/dt = σ (y - x), dy/dt = ρ x - y - x z, dz/dt = x y - β z.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    ndarray
+        The `n` values, after the start has been forgotten.
+
+    References
+    ----------
+    Lorenz (1963), Journal of the Atmospheric Sciences 20, 130-141.
 
     Examples
     --------

@@ -20,8 +20,9 @@ class Regressor(FlexibleModel):
     """Any estimator with scikit-learn's `fit` and `predict`, applied to the lags.
 
     The estimator is cloned, never changed, and sees only copies of the data. Any `random_state`
-    of None becomes 0. Its predictions of its own training data are held out: each block of time
-    is predicted by a clone fitted on the others. A test always fits it afresh in that way.
+    of None in it becomes 0. Its predictions of its own training data are held out, and a test
+    always fits it afresh. An estimator from outside scikit-learn is copied as it stands, so pass
+    it unfitted if its `fit` adds to what it has already learnt.
 
     Parameters
     ----------
@@ -33,6 +34,15 @@ class Regressor(FlexibleModel):
         The number of blocks.
     delay : int
         The spacing of the lags, when `lags` is a number.
+
+    Notes
+    -----
+    The rows are cut into `n_folds` blocks of time. Each block is predicted by a clone fitted on
+    the other rows, less those that are within the deepest lag of the block.
+
+    References
+    ----------
+    Burman, Chow and Nolan (1994), Biometrika 81, 351-358, for the margin around held-out rows.
 
     Examples
     --------
@@ -48,12 +58,12 @@ class Regressor(FlexibleModel):
     def __init__(
         self, estimator: Any, lags: Lags = 3, *, n_folds: int = 10, delay: int = 1
     ) -> None:
+        # An unfitted stack of estimators hides its predict, so its class is asked too.
         if isinstance(estimator, type) or not all(
-            hasattr(estimator, m) for m in ("fit", "predict")
+            hasattr(estimator, m) or hasattr(type(estimator), m) for m in ("fit", "predict")
         ):
             raise TypeError(f"estimator must be an object with fit and predict, not {estimator!r}.")
-        parts = [estimator, *_parameters(estimator).values()]
-        if any(hasattr(part, "predict") and _clone(part) is part for part in parts):
+        if any(hasattr(p, "predict") and _clone(p) is p for p in _parts(estimator).values()):
             raise TypeError(
                 "A frozen estimator can't be fitted without the rows that it is to predict. "
                 "Pass the estimator inside it, or its predictions of data that it has not seen."
@@ -70,10 +80,10 @@ class Regressor(FlexibleModel):
 
     def fit_table(self, table: LagTable) -> Self:
         """A new model, fitted to a lag table."""
-        estimator = _clone(self._form)
-        for name, value in _parameters(estimator).items():
-            if name.endswith("random_state") and value is None:
-                estimator.set_params(**{name: 0})
+        estimator, users = _clone(self._form), _parts(self._form)
+        for key, part in _parts(estimator).items():
+            if key not in users and getattr(part, "random_state", 0) is None:
+                part.random_state = 0
         estimator.fit(table.past.copy(), table.target.copy())
         return self._fitted(table, estimator=estimator, training=table)
 
@@ -101,6 +111,14 @@ def _clone(estimator: Any) -> Any:
     return clone() if clone else copy.deepcopy(estimator)
 
 
-def _parameters(estimator: Any) -> dict[str, Any]:
-    """A scikit-learn estimator's settings, with those of its parts."""
-    return dict(getattr(estimator, "get_params", dict)())
+def _parts(estimator: Any) -> dict[int, Any]:
+    """By id: an estimator, and the estimators and splitters in it, even in a search's grid."""
+    parts, pending = {}, [estimator]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, list | tuple | dict):
+            pending += part.values() if isinstance(part, dict) else part
+        elif id(part) not in parts and any(hasattr(type(part), m) for m in ("fit", "split")):
+            parts[id(part)] = part
+            pending += getattr(part, "__dict__", {}).values()
+    return parts

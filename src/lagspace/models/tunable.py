@@ -62,21 +62,21 @@ class Whitened:
     """Terms as uncorrelated columns of unit variance, in which a random direction is a fair one."""
 
     def __init__(self, design: Floats, target: Floats) -> None:
-        ordinary = _ordinary(np.column_stack([design, target]))
-        centre, spread = design[ordinary].mean(axis=0), design[ordinary].std(axis=0)
+        inliers = _inliers(np.column_stack([design, target]))
+        centre, spread = design[inliers].mean(axis=0), design[inliers].std(axis=0)
         spread[spread == 0] = 1
-        standard = (design[ordinary] - centre) / spread
-        _, strengths, rotation = np.linalg.svd(standard / len(standard) ** 0.5, full_matrices=False)
-        if not strengths[0]:
+        standard = (design[inliers] - centre) / spread
+        _, singular, rotation = np.linalg.svd(standard / len(standard) ** 0.5, full_matrices=False)
+        if not singular[0]:
             raise ValueError(
                 "Every term is constant on the rows used, so there is nothing to tune."
             )
-        kept = strengths > 1e-9 * strengths[0]
+        kept = singular > 1e-9 * singular[0]
         #: (term, column): from a direction to the terms' coefficients.
-        self.to_terms: Floats = (rotation[kept] / strengths[kept, np.newaxis] / spread).T
+        self.to_terms: Floats = (rotation[kept] / singular[kept, np.newaxis] / spread).T
         self.columns: Floats = np.ascontiguousarray(((design - centre) @ self.to_terms).T)
-        fitted = self.columns[:, ordinary] @ (target[ordinary] - target[ordinary].mean())
-        self._obvious = np.vstack([fitted, rotation[kept].T[:RANDOM_STARTS] * strengths[kept]])
+        fitted = self.columns[:, inliers] @ (target[inliers] - target[inliers].mean())
+        self._guesses = np.vstack([fitted, rotation[kept].T[:RANDOM_STARTS] * singular[kept]])
 
     def starts(self, generator: np.random.Generator, known: Floats | None = None) -> list[Floats]:
         """Unit directions: least squares', each term's, and random ones.
@@ -86,7 +86,7 @@ class Whitened:
         random = generator.standard_normal((RANDOM_STARTS, len(self.columns)))
         if known is not None and 0 < len(known) < len(self.columns):
             random[::2] -= random[::2] @ np.linalg.pinv(known) @ known
-        directions = np.vstack([self._obvious, random])
+        directions = np.vstack([self._guesses, random])
         lengths = np.linalg.norm(directions, axis=1, keepdims=True)
         return list((directions / np.maximum(lengths, 1e-300))[lengths[:, 0] > 0])
 
@@ -99,10 +99,10 @@ class Whitened:
         return self.to_terms @ point
 
 
-def _ordinary(table: Floats) -> Booleans:
+def _inliers(table: Floats) -> Booleans:
     """The rows with no wild value, unless there is no usual range to judge by."""
     low, high = np.quantile(table, [0.05, 0.95], axis=0)
     margin = 1.5 * (high - low)
-    ordinary = ((table >= low - margin) & (table <= high + margin)).all(axis=1)
-    usable = ordinary.mean() > 0.5 and (high > low).all()
-    return ordinary if usable else np.ones(len(table), bool)
+    inliers = ((table >= low - margin) & (table <= high + margin)).all(axis=1)
+    usable = inliers.mean() > 0.5 and (high > low).all()
+    return inliers if usable else np.ones(len(table), bool)

@@ -14,7 +14,7 @@ from lagspace.runtime.instructions import fastest
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Counts, Floats, Integers, Ranks, Workers
 from lagspace.runtime.workers import run, spans
-from lagspace.series.values import as_columns, one_each
+from lagspace.series.values import as_columns, per_column
 
 #: Past this many rows, a tree for each subset saves more than a shared pass does.
 SHARED_PASS_ROWS = 2**15
@@ -47,6 +47,10 @@ def count_pairs(
     int
         The number of pairs i < j with j - i > theiler that are close in every column.
 
+    References
+    ----------
+    Theiler (1986), Physical Review A 34, 2427-2432, for the window.
+
     Examples
     --------
     >>> import lagspace as ls
@@ -57,7 +61,7 @@ def count_pairs(
     """
     values, times = as_columns(points, "points")
     check_integer("the number of columns in points", len(values), most=MAX_LAGS)
-    radii = one_each(radius, len(values), "radius")
+    radii = per_column(radius, len(values), "radius")
     if len(times) < 2:
         return 0
     if min(radii) == max(radii) and (series := _embedded_series(values)) is not None:

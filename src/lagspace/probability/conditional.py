@@ -13,7 +13,7 @@ from lagspace.runtime.types import SeriesLike, Workers
 from lagspace.series.inputs import align, as_recording
 from lagspace.series.lags import SERIES
 from lagspace.series.scale import require_variation
-from lagspace.series.values import as_columns, one_each
+from lagspace.series.values import as_columns, per_column
 
 
 @result
@@ -103,12 +103,12 @@ def conditional_probability(
     times = recording.including({SERIES: joined.sum(axis=1)}).times((), theiler=theiler)
     values, _ = as_columns(joined, "given")
     if radius is None:
-        radii = [check_positive("mu", each) for each in one_each(mu, len(values), "mu")]
+        radii = [check_positive("mu", each) for each in per_column(mu, len(values), "mu")]
         for k, column in enumerate(values):
             require_variation(column[times], f"Column {k - 1} of given" if k else "target")
             radii[k] *= column[times].std()
     else:
-        radii = one_each(radius, len(values), "radius")
+        radii = per_column(radius, len(values), "radius")
 
     columns = Variable(values).within(radii).split()
     subsets = [range(len(columns)), range(1, len(columns))]

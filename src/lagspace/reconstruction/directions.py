@@ -59,14 +59,38 @@ class Space(Result):
         ]
 
     def transform(self, x: SeriesLike, *, exog: Any = None) -> Any:
-        """The coordinates, (len(x), direction). Row t uses only values before t, or is NaN."""
+        """Put a series in the space's coordinates.
+
+        Parameters
+        ----------
+        x : series
+            One series, or a list of trials.
+        exog : mapping or DataFrame, optional
+            The drivers that the terms name.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            (len(x), direction). Row t uses only values of x before t, or is NaN.
+        """
         recording = as_recording(x, exog, vary=False)
         times = recording.predictable(self.terms.inputs)
         coordinates = self.project(recording.past(self.terms.inputs, times))
         return recording.restore(recording.spread(coordinates.T, times).T)
 
     def project(self, past: Floats) -> Floats:
-        """The coordinates of rows of the terms' lags."""
+        """Put rows of lags in the space's coordinates.
+
+        Parameters
+        ----------
+        past : ndarray
+            (row, lag), in the order of ``terms.lags``.
+
+        Returns
+        -------
+        ndarray
+            (row, direction).
+        """
         return self.terms.design(past) @ self.coefficients.T
 
     @property
@@ -103,17 +127,13 @@ class Space(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each direction."""
-        names = "held_out", "pairs", "training", "plain", "delta"
-        index = pd.Index(list(self.held_out), name="direction")
-        return pd.DataFrame({name: getattr(self, name) for name in names}, index)
+        return self._tabulate("direction", "held_out", "pairs", "training", "plain", "delta")
 
     def plot(self, ax: Axes | None = None, *, direction: int | None = None) -> Axes:
         """The held-out series against one direction; by default against each, side by side."""
         count = self.n_directions
         if not count:
-            ax = labelled(
-                ax, "No useful direction was found", "plain lags", "held-out S", whole_x=True
-            )
+            ax = labelled(ax, "No useful direction", "plain lags", "held-out S", whole_x=True)
             ax.plot([*self.plain], [*self.plain.values()], "o-", color=BLUE, label="plain lags")
             ax.axhline(self.unconditional, color=GREY, linestyle="--", label="chance")
             return legend(ax)
@@ -122,17 +142,9 @@ class Space(Result):
             ax = labelled(ax, f"The series against y{j}", f"y{j}", "x")
             scatter(ax, self.coordinates[:, j - 1], self.target, color=BLUE)
             return ax
-        ax = labelled(
-            ax, "The held-out series against each direction", "direction, over its range", "x"
-        )
+        ax = labelled(ax, "The held-out series by direction", "direction, over its range", "x")
         for j, (values, color) in enumerate(zip(self.coordinates.T, shades(count), strict=True)):
-            scatter(
-                ax,
-                j + 0.85 * ((values - values.min()) / np.ptp(values) - 0.5),
-                self.target,
-                color=color,
-            )
-        ax.set_xticks(
-            range(count), [f"y{j}\nS = {share:.2f}" for j, share in self.held_out.items()]
-        )
+            centred = (values - values.min()) / np.ptp(values) - 0.5
+            scatter(ax, j + 0.85 * centred, self.target, color=color)
+        ax.set_xticks(range(count), [f"y{j}\nS = {s:.2f}" for j, s in self.held_out.items()])
         return ax

@@ -50,6 +50,7 @@ def fit_model(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     model : Polynomial or Function
         A polynomial needs no starting guess. A function is searched around its `parameters`.
     mu : float
@@ -63,12 +64,21 @@ def fit_model(
     max_rows : int or None
         On a longer series, use this many evenly spread rows.
     rng, workers
-        See :doc:`/conventions`.
+        The seed and the threads; see :doc:`/conventions`.
 
     Returns
     -------
     Polynomial or Function
         A new, fitted model. `check` tests it as it stands, without refitting it.
+
+    Notes
+    -----
+    Φ = 1 - P(x) / P(x | f), where P(x | f) is the chance that two times close in the prediction f
+    have close values. `indicators` defines ξ and ρ.
+
+    References
+    ----------
+    Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, appendix B.
 
     Examples
     --------
@@ -78,24 +88,24 @@ def fit_model(
     >>> ls.fit_model(x, ls.Polynomial("x1^2 + x2"), rng=0).coefficients.round(2)
     array([-1.4,  0.3])
     """
-    criterion = check_choice("criterion", criterion, ["phi", "xi", "rho"])
-    judge = judge_of(x, model, mu, exog, theiler, max_rows)
-    table, coordinates = judge.table, model.coordinates(judge.table)
+    check_choice("criterion", criterion, ["phi", "xi", "rho"])
+    scorer = predictability_of(x, model, mu, exog, theiler, max_rows)
+    table, coordinates = scorer.table, model.coordinates(scorer.table)
     trial, starts = coordinates.output, coordinates.starts(spawned(rng))
     best = starts[0]
     if len(best):
-        best = maximize(_Criterion(judge, trial, "phi"), starts, workers)
+        best = maximize(_Criterion(scorer, trial, "phi"), starts, workers)
         if criterion != "phi":
-            least = KEPT * judge.cautious([judge.column(trial(best))])
-            best = maximize(_Criterion(judge, trial, criterion, least), [best], workers, NEARBY)
-    if not judge.counts([judge.column(trial(best))])[0]:
+            least = KEPT * scorer.lower_bound([scorer.column(trial(best))])
+            best = maximize(_Criterion(scorer, trial, criterion, least), [best], workers, NEARBY)
+    if not scorer.counts([scorer.column(trial(best))])[0]:
         raise ValueError(f"No pair is close at mu={mu}, so there is nothing to fit by; raise mu.")
     parameters = coordinates.parameters(best)
     line = robust_line(model.output(table.past, parameters), table.target)
     return model.tuned(table, parameters, *line)
 
 
-def judge_of(
+def predictability_of(
     x: SeriesLike,
     model: TunableModel,
     mu: float,
@@ -118,16 +128,16 @@ def judge_of(
 
 @dataclass(frozen=True)
 class _Criterion:
-    judge: Predictability
+    scorer: Predictability
     trial: Callable[[Floats], Floats]
     kind: str
     least: float = 0
 
     def __call__(self, parameters: Floats) -> float:
-        f, table = self.trial(parameters), self.judge.table
+        f, table = self.trial(parameters), self.scorer.table
         if not np.abs(f).max() < 1e100 or is_constant(f):
             return WORST
-        share = self.judge.cautious([self.judge.column(f)])
+        share = self.scorer.lower_bound([self.scorer.column(f)])
         if self.kind == "phi":  # Φ rises with S
             return share
         if share < self.least:
@@ -136,5 +146,5 @@ class _Criterion:
         if self.kind == "rho":
             residuals = table.target - robust_line(f, table.target, rounds=2)[1] * f
         wanted = map(xi if residuals is None else rho, table.lags)
-        largest = np.abs(self.judge.indicators(wanted, f, residuals)).max()
+        largest = np.abs(self.scorer.indicators(wanted, f, residuals)).max()
         return WORST if np.isnan(largest) else -float(largest)

@@ -15,7 +15,7 @@ from lagspace.series.recording import LagTable
 from lagspace.series.scale import robust_scale
 
 #: S is judged as if this many more pairs had failed, so that a handful can't win.
-PHANTOM_PAIRS = 10
+PSEUDO_COUNT = 10
 
 
 class Predictability:
@@ -29,10 +29,8 @@ class Predictability:
     def column(self, values: Floats) -> Column:
         """Values at the table's rows, with a radius of mu times their own scale."""
         variable = Variable(values)
-        ascending = variable.ascending[0]
-        return variable.within(
-            self.mu * (robust_scale(ascending) if self.robust else ascending.std())
-        )
+        scale = robust_scale(variable.ascending[0]) if self.robust else values.std()
+        return variable.within(self.mu * scale)
 
     @cached_property
     def lags(self) -> dict[Lag, Column]:
@@ -50,20 +48,17 @@ class Predictability:
         Pairs of the first `seen` rows with each other are left out.
         """
         subsets = [range(len(given) + 1), range(len(given))]
-        count = partial(
-            count_close,
-            [*given, self.target],
-            subsets,
-            theiler=self.theiler,
-            clock=self.table.clock,
-        )
-        counts = count(self._times) - (count(self._times[:seen]) if seen else 0)
+        count = partial(count_close, theiler=self.theiler, clock=self.table.clock)
+        columns = [*given, self.target]
+        counts = count(columns, subsets, self._times)
+        if seen:
+            counts -= count(columns, subsets, self._times[:seen])
         return int(counts[0, 0]), int(counts[0, 1])
 
-    def cautious(self, given: Sequence[Column]) -> float:
+    def lower_bound(self, given: Sequence[Column]) -> float:
         """S, less its standard error: what a search maximises."""
         pairs, given_pairs = self.counts(given)
-        trials = given_pairs + PHANTOM_PAIRS
+        trials = given_pairs + PSEUDO_COUNT
         share = pairs / trials
         return float(share - (share * (1 - share) / trials) ** 0.5)
 

@@ -11,7 +11,7 @@ from lagspace import defaults
 from lagspace.models import least_squares
 from lagspace.models.tunable import TunableModel
 from lagspace.probability import events
-from lagspace.reconstruction.fit import MAX_ROWS, judge_of
+from lagspace.reconstruction.fit import MAX_ROWS, predictability_of
 from lagspace.reconstruction.predictability import Predictability
 from lagspace.results.axes import Axes, labelled, legend, literal, shades
 from lagspace.results.result import Result, number, result, undecided
@@ -85,13 +85,28 @@ def scan(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     model : Polynomial or Function
         The other parameters keep their values. An unfitted polynomial is fitted first.
     parameter : int or str
         A position; or a polynomial's term, or the name of a function's argument.
     values : array_like
+        The values that the parameter takes.
     mu, exog, theiler, max_rows, workers
         As for `fit_model`, except that no pair is excluded by default.
+
+    Returns
+    -------
+    Scan
+        `phi`, and `xi` and `rho` by lag, at each value; and the `best` value by Φ.
+
+    Notes
+    -----
+    Φ, ξ and ρ are those of `indicators`, with the model's output as the prediction.
+
+    References
+    ----------
+    Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, figures 1-4 and 9-20.
 
     Examples
     --------
@@ -102,15 +117,14 @@ def scan(
     >>> ls.scan(ls.datasets.henon(2000, rng=0), model, "a", [0.1, 0.2, 0.3]).best
     0.2
     """
-    judge = judge_of(x, model, mu, exog, theiler, max_rows, robust=False)
+    scorer = predictability_of(x, model, mu, exog, theiler, max_rows, robust=False)
     grid = as_floats(values, "values").flatten()
     check_integer("the number of values", len(grid), most=MAX_VALUES)
-    model = model.for_tuning(judge.table)
+    model = model.for_tuning(scorer.table)
     position = model.position(parameter) if isinstance(parameter, str) else parameter
     name = model.names[check_integer("parameter", position, least=0, most=len(model.names) - 1)]
-    curves = np.transpose(
-        run(partial(_at, judge, model, position), grid.tolist(), workers, "Scanning")
-    )
+    measure = partial(_at, scorer, model, position)
+    curves = np.transpose(run(measure, grid.tolist(), workers, "Scanning"))
     if np.isnan(curves).any():
         undecided(
             "Some indicators are NaN: there the model is constant or not finite, its fit is "
@@ -118,11 +132,11 @@ def scan(
         )
     xi, rho = (dict(zip(model.lags, part, strict=True)) for part in np.split(curves[1:], 2))
     best = np.nan if np.isnan(curves[0]).all() else float(grid[np.nanargmax(curves[0])])
-    return Scan(name, grid, curves[0], xi, rho, best, len(judge.table.times))
+    return Scan(name, grid, curves[0], xi, rho, best, len(scorer.table.times))
 
 
-def _at(judge: Predictability, model: TunableModel, position: int, value: float) -> Floats:
-    table, count = judge.table, len(model.lags)
+def _at(scorer: Predictability, model: TunableModel, position: int, value: float) -> Floats:
+    table, count = scorer.table, len(model.lags)
     parameters = np.array(model.parameters)
     parameters[position] = value
     f = model.output(table.past, parameters)
@@ -130,7 +144,7 @@ def _at(judge: Predictability, model: TunableModel, position: int, value: float)
         return np.full(1 + 2 * count, np.nan)
     residuals = table.target - least_squares.solve(f[:, np.newaxis], table.target)[1] * f
     wanted = [events.PHI, *map(events.xi, table.lags), *map(events.rho, table.lags)]
-    found = judge.indicators(wanted, f, residuals)
+    found = scorer.indicators(wanted, f, residuals)
     if is_exact(residuals, table.target):
         found[-count:] = np.nan
     return found

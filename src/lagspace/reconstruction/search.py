@@ -16,7 +16,7 @@ from lagspace.runtime.workers import checkpoint, run
 Objective: TypeAlias = Callable[[Floats], float]
 
 #: The starts that are climbed from, and then the summits that are climbed again.
-CLIMBERS, FINALISTS = 8, 2
+STARTS, RESTARTS = 8, 2
 #: A climb ends after this many evaluations for each parameter, or this many in all.
 EFFORT, MOST_EVALUATIONS = 40, 1000
 
@@ -27,7 +27,7 @@ def maximize(
     """The best point found. `step` is the size of the first simplex, in the parameters' units."""
     found = list(zip(run(objective, starts, workers, "Screening"), starts, strict=True))
     # A fresh simplex frees a climb that has collapsed on one stair.
-    for count, size in (CLIMBERS, step), (FINALISTS, step / 2), (FINALISTS, step / 8):
+    for count, size in (STARTS, step), (RESTARTS, step / 2), (RESTARTS, step / 8):
         found.sort(key=lambda pair: -pair[0])
         points = [point for _, point in found[:count]]
         found = run(partial(_climb, objective, size), points, workers, "Optimising")

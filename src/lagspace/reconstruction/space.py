@@ -28,7 +28,7 @@ MAX_ROWS, LEAST_ROWS = 8192, 40
 HELD_OUT = 0.2
 #: A direction is useful if it raises held-out S by this many standard errors and by this
 #: share of itself, on so many pairs.
-CONVINCING, LEAST_GAIN, LEAST_PAIRS = 3.5, 0.02, 30
+LEAST_Z, LEAST_GAIN, LEAST_PAIRS = 3.5, 0.02, 30
 MAX_DIRECTIONS = 12
 
 
@@ -55,6 +55,7 @@ def optimize_space(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     terms : int, sequence or Polynomial
         What the directions are made of: so many lags, or a polynomial's terms.
     n_directions : int, optional
@@ -70,7 +71,21 @@ def optimize_space(
     max_rows : int or None
         On a longer series, use this many evenly spread rows.
     delay, rng, workers
-        See :doc:`/conventions`.
+        The spacing of the lags, the seed, and the threads; see :doc:`/conventions`.
+
+    Returns
+    -------
+    Space
+        The directions' `coefficients`, their `held_out` S, and `transform` for new data.
+
+    Notes
+    -----
+    Each direction is a weighted sum of the terms. Direction j maximises S_j less its binomial
+    standard error, with the earlier directions held, by Nelder-Mead from many starts.
+
+    References
+    ----------
+    Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, section IV.
 
     Examples
     --------
@@ -79,12 +94,13 @@ def optimize_space(
     >>> space.held_out[2] > space.plain[2] + 0.1
     True
     """
-    polynomial = terms if isinstance(terms, Polynomial) else _polynomial(terms, delay)
+    polynomial = Polynomial(terms) if isinstance(terms, str) else terms
+    if not isinstance(polynomial, Polynomial):
+        polynomial = Polynomial(lags=polynomial, delay=delay)
     check_integer("the number of terms", len(polynomial.terms))
     most = min(len(polynomial.terms), MAX_DIRECTIONS)
-    wanted = (
-        most if n_directions is None else check_integer("n_directions", n_directions, most=most)
-    )
+    if n_directions is not None:
+        check_integer("n_directions", n_directions, most=most)
     generator, recording = spawned(rng), as_recording(x, exog)
     window = theiler_window(recording, theiler)
     least = LEAST_ROWS + 2 * len(polynomial.terms) + int((window + 2) / HELD_OUT)
@@ -95,19 +111,18 @@ def optimize_space(
     require_variation(training.target, "The first part of x")
     whitened = Whitened(design[:seen], training.target)
     search = _Search(Predictability(training, mu, window), whitened.columns)
-    judge = Predictability(table, mu, window)
+    scorer = Predictability(table, mu, window)
 
     def held_out(directions: Floats) -> list[tuple[int, int]]:
-        columns = [*map(judge.column, directions @ whitened.to_terms.T @ design.T)]
-        return [judge.counts(columns[:j], seen) for j in range(len(columns) + 1)]
+        columns = [*map(scorer.column, directions @ whitened.to_terms.T @ design.T)]
+        return [scorer.counts(columns[:j], seen) for j in range(len(columns) + 1)]
 
     directions, useful = np.empty((0, len(whitened.columns))), 0
-    for j in range(1, wanted + 1):
+    for j in range(1, (n_directions or most) + 1):
         objective = partial(search.score, [*map(search.column, directions)])
-        extended = np.vstack(
-            [directions, maximize(objective, whitened.starts(generator, directions), workers)]
-        )
-        if useful == j - 1 and _convincing(len(table.times) - seen, *held_out(extended)[-2:]):
+        best = maximize(objective, whitened.starts(generator, directions), workers)
+        extended = np.vstack([directions, best])
+        if useful == j - 1 and _is_significant(len(table.times) - seen, *held_out(extended)[-2:]):
             useful = j
         elif n_directions is None:
             break
@@ -127,10 +142,10 @@ def optimize_space(
         terms=polynomial,
         held_out={j: shares[j] for j in steps},
         pairs={j: counts[j][1] for j in steps},
-        training={j: _share(*search.judge.counts(trained[:j])) for j in steps},
+        training={j: _share(*search.scorer.counts(trained[:j])) for j in steps},
         plain={
-            j: _share(*judge.counts([*judge.lags.values()][:j], seen))
-            for j in range(1, min(most, len(judge.lags)) + 1)
+            j: _share(*scorer.counts([*scorer.lags.values()][:j], seen))
+            for j in range(1, min(most, len(scorer.lags)) + 1)
         },
         delta={j: 1 - shares[j - 1] / shares[j] if shares[j] else np.nan for j in steps},
         unconditional=shares[0],
@@ -148,15 +163,15 @@ def optimize_space(
 
 @dataclass(frozen=True)
 class _Search:
-    judge: Predictability
+    scorer: Predictability
     whitened: Floats
 
     def column(self, direction: Floats) -> Column:
-        return self.judge.column(direction @ self.whitened)
+        return self.scorer.column(direction @ self.whitened)
 
     def score(self, fixed: Sequence[Column], directions: Floats) -> float:
         moving = directions.reshape(-1, len(self.whitened))
-        return self.judge.cautious([*fixed, *map(self.column, moving)])
+        return self.scorer.lower_bound([*fixed, *map(self.column, moving)])
 
     def together(
         self, directions: Floats, generator: np.random.Generator, workers: Workers
@@ -175,20 +190,16 @@ class _Search:
         return np.array(ordered)
 
 
-def _polynomial(terms: Lags | str, delay: int) -> Polynomial:
-    return Polynomial(terms) if isinstance(terms, str) else Polynomial(lags=terms, delay=delay)
-
-
 def _share(pairs: int, given_pairs: int) -> float:
     return pairs / given_pairs if given_pairs else np.nan
 
 
-def _convincing(rows: int, before: tuple[int, int], after: tuple[int, int]) -> bool:
+def _is_significant(rows: int, before: tuple[int, int], after: tuple[int, int]) -> bool:
     """Whether the pairs that a new direction keeps are better than a random draw of as many."""
     if after[1] < LEAST_PAIRS or after[1] == before[1]:
         return False
     share = _share(*before)
     error = (share * (1 - share) * (1 / after[1] - 1 / before[1])) ** 0.5
     # Pairs that share a point are not independent, so the rows bound the precision too.
-    least = max(CONVINCING * error, 2 * (share * (1 - share) / rows) ** 0.5, LEAST_GAIN * share)
+    least = max(LEAST_Z * error, 2 * (share * (1 - share) / rows) ** 0.5, LEAST_GAIN * share)
     return bool((after[0] - 0.5) / after[1] - share > least)  # with a continuity correction

@@ -29,7 +29,7 @@ def result(cls: type[Fields]) -> type[Fields]:
 
 
 class Result(ABC):
-    """What an analysis found."""
+    """What an analysis found. It prints a conclusion in words, then details and a table."""
 
     @property
     @abstractmethod
@@ -43,11 +43,27 @@ class Result(ABC):
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:
-        """The figures as a pandas DataFrame."""
+        """The figures as a table.
+
+        Returns
+        -------
+        DataFrame
+            The printed table's figures, at full precision.
+        """
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as plain values, ready for `json.dumps`. NaN becomes None."""
+        """The result as plain values.
+
+        Returns
+        -------
+        dict
+            Ready for `json.dumps`. NaN becomes None, and bulky arrays are left out.
+        """
         return {"conclusion": self.conclusion, "details": self.details, **_plain_fields(self)}
+
+    def _tabulate(self, index: str, *names: str) -> pd.DataFrame:
+        """Some fields that are mappings with the same keys, as columns."""
+        return pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis(index)
 
     def _display(self) -> pd.DataFrame:
         """The table as it is printed."""

@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from inspect import signature
+from numbers import Real
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -80,14 +81,15 @@ def spans(count: int, size: int) -> list[slice]:
 
 def check_workers(name: str, workers: Any) -> Any:
     """A number of threads, or something that can be called as `map` is."""
-    if callable(workers):
-        try:
-            with suppress(ValueError):  # some built-ins have no signature
-                signature(workers).bind(run, [])
-        except TypeError:
-            raise TypeError(NOT_A_MAP) from None
-    elif check_integer(name, workers, least=-1) == 0:
-        raise ValueError("workers must be a number of threads, or -1 for all cores, not 0.")
+    if isinstance(workers, Real):
+        if check_integer(name, workers, least=-1) == 0:  # type: ignore[arg-type]
+            raise ValueError("workers must be a number of threads, or -1 for all cores, not 0.")
+        return workers
+    try:
+        with suppress(ValueError):  # some built-ins have no signature
+            signature(workers).bind(run, [])
+    except TypeError:
+        raise TypeError(NOT_A_MAP) from None
     return workers
 
 
@@ -104,10 +106,12 @@ def _through_map(
 ) -> list[Outcome]:
     """Each job carries its number, since a map may finish them in any order."""
     jobs = list(enumerate(tasks[span] for span in spans(len(tasks), -(-len(tasks) // REMOTE_JOBS))))
-    done = _collect(workers(partial(_run_job, function), jobs), len(jobs), label)
-    if len(done) != len(jobs) or not all(isinstance(each, tuple) for each in done):
+    given = workers(partial(_run_job, function), jobs)
+    outcomes = _collect(given, len(jobs), label) if isinstance(given, Iterable) else []
+    done: dict[int, list[Outcome]] = dict(each for each in outcomes if isinstance(each, tuple))
+    if len(done) != len(jobs):
         raise TypeError(NOT_A_MAP)
-    return [outcome for _, outcomes in sorted(done) for outcome in outcomes]
+    return [outcome for number, _ in jobs for outcome in done[number]]
 
 
 def _run_job(

@@ -53,15 +53,32 @@ def select_lags(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     max_lag : int or sequence
         How many lags of the series and of each driver to consider; or those lags themselves,
         with 0 for a driver's present value.
     exog : mapping, DataFrame or series, optional
         Drivers.
     horizon : int
-        Predict this many steps ahead. Lags count back from the target, so they start here.
+        Predict this many steps ahead. Lags count back from the target, so they start here,
+        or at `delay` if that is longer.
     kernel, bandwidth, delay, theiler, max_rows, workers
         As for `select_order`.
+
+    Returns
+    -------
+    LagSelection
+        The `lags`, the fitted `model`, and the `ranking` of every subset that was tried.
+
+    Notes
+    -----
+    A subset of d lags, out of K candidates on n rows, scores ln CV + d ln(n K²) √horizon / n, with
+    CV as in `select_order`. Rows less than `horizon` apart are left out of each other's estimates.
+
+    References
+    ----------
+    Cheng and Tong, "On delay co-ordinates in stochastic dynamical systems", section 4, for CV. The
+    search and its penalty are this library's.
 
     Examples
     --------
@@ -72,7 +89,8 @@ def select_lags(
     horizon = check_integer("horizon", horizon, most=MAX_HORIZON)
     recording = as_recording(x, exog)
     if not isinstance(max_lag, Sized):
-        max_lag = [horizon - delay + k.steps for k in parse_lags(max_lag, delay, name="max_lag")]
+        skipped = max(horizon - delay, 0)
+        max_lag = [skipped + k.steps for k in parse_lags(max_lag, delay, name="max_lag")]
     lags = parse_lags(max_lag, drivers=recording.drivers, name="max_lag")
     check_integer("the number of lags to choose from", len(lags), most=MAX_CANDIDATES)
     if any(not lag.is_driver and lag.steps < horizon for lag in lags):
@@ -83,65 +101,50 @@ def select_lags(
     require_variation(table.target, "x")
     scored = evenly(len(table.times), max_rows)
 
-    search = _Search(CrossValidation(kernel, bandwidth, theiler), table, scored, horizon, workers)
+    # The order's penalty, raised because the best of many lags looks good by chance.
+    penalty = math.log(len(scored) * len(lags) ** 2) / len(scored) * horizon**0.5
+    score = partial(_score, CrossValidation(kernel, bandwidth, theiler), table, scored)
+    scores: dict[Subset, tuple[float, float]] = {(): score(())}
+
+    def ranked_with(subsets: Iterable[Subset]) -> list[Subset]:
+        new = [subset for subset in dict.fromkeys(subsets) if subset not in scores]
+        scores.update(zip(new, run(score, new, workers, "Trying lags"), strict=True))
+        tried = list(scores)
+        cv, sizes = np.array([(scores[subset][0], len(subset)) for subset in tried]).T
+        return [tried[k] for k in criterion(cv, sizes, penalty).argsort(kind="stable")]
+
     recent = most_recent(lags, PAIRED_LAGS)
-    best = search.best_after([*combinations(range(len(lags)), 1), *combinations(recent, 2)])
-    while (better := search.best_after(_one_step_from(best, len(lags)))) != best:
-        best = better
+    best = ranked_with([*combinations(range(len(lags)), 1), *combinations(recent, 2)])[0]
+    while (ranking := ranked_with(_one_step_from(best, len(lags))))[0] != best:
+        best = ranking[0]
 
     def named(subset: Subset) -> tuple[LagLike, ...]:
         return tuple(lags[k].public for k in subset)
 
-    cv, width = search.scores[best]
+    cv, width = scores[best]
     model = KernelAR(named(best), width if best else None, kernel=kernel, theiler=theiler)
     return LagSelection(
         lags=list(named(best)),
         model=model.fit(recording),
         cv=cv,
         bandwidth=width,
-        baseline=search.scores[()][0],
+        baseline=scores[()][0],
         linear=float(linear_errors(table.columns(best), scored)[-1]),
-        without={lags[k].public: search.scores[tuple(j for j in best if j != k)][0] for k in best},
+        without={lags[k].public: scores[tuple(j for j in best if j != k)][0] for k in best},
         candidates=tuple(lag.public for lag in lags),
         horizon=horizon,
         rows=len(table.times),
         scored_rows=len(scored),
-        ranking={named(subset): search.scores[subset][0] for subset in search.ranked()},
+        ranking={named(subset): scores[subset][0] for subset in ranking},
     )
-
-
-class _Search:
-    """The subsets scored so far."""
-
-    def __init__(
-        self,
-        method: CrossValidation,
-        table: LagTable,
-        scored: Integers,
-        horizon: int,
-        workers: Workers,
-    ) -> None:
-        self.score, self.workers = partial(_score, method, table, scored), workers
-        #: Each subset's CV and bandwidth.
-        self.scores: dict[Subset, tuple[float, float]] = {}
-        self.scores[()] = float(mean_errors(table, method.theiler)[scored].mean()), np.nan
-        # The order's penalty, raised because the best of many lags looks good by chance.
-        self.penalty = math.log(len(scored) * table.past.shape[1] ** 2) / len(scored) * horizon**0.5
-
-    def best_after(self, subsets: Iterable[Subset]) -> Subset:
-        new = [subset for subset in dict.fromkeys(subsets) if subset not in self.scores]
-        self.scores.update(zip(new, run(self.score, new, self.workers, "Trying lags"), strict=True))
-        return self.ranked()[0]
-
-    def ranked(self) -> list[Subset]:
-        subsets = list(self.scores)
-        cv, sizes = np.array([(self.scores[each][0], len(each)) for each in subsets]).T
-        return [subsets[k] for k in criterion(cv, sizes, self.penalty).argsort(kind="stable")]
 
 
 def _score(
     method: CrossValidation, table: LagTable, scored: Integers, subset: Subset
 ) -> tuple[float, float]:
+    """A subset's CV and bandwidth."""
+    if not subset:
+        return float(mean_errors(table, method.theiler)[scored].mean()), np.nan
     scores = method.score(table.columns(subset), scored, nested=False)
     return float(scores.left_out[-1].mean()), float(scores.bandwidths[-1])
 

@@ -46,8 +46,11 @@ def select_order(
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     max_order : int
+        Orders 0 to this are tried.
     kernel : {"gaussian", "epanechnikov"}
+        The kernel in each lag.
     bandwidth : float, sequence, "paper" or None
         In standard deviations of the series: the Gaussian's sd, or Epanechnikov's reach. Each
         order takes the best of a sequence. "paper" is n^(-1/(2d+1)). By default the best is
@@ -62,7 +65,22 @@ def select_order(
     max_rows : int or None
         On a longer series, score this many evenly spread targets against all the rows.
     rng, workers
-        See :doc:`/conventions`. The seed affects the uncertainty, never the order.
+        The seed, which affects the uncertainty and never the order, and the threads; see
+        :doc:`/conventions`.
+
+    Returns
+    -------
+    OrderSelection
+        The `order`, the fitted `model`, `cv` by order, and how sure the choice is.
+
+    Notes
+    -----
+    CV(d) is the mean over t of (x[t] - f(t))², where f(t) is the prediction of a `KernelAR` on d
+    lags that was made without row t. The uncertainty is from a block bootstrap of those terms.
+
+    References
+    ----------
+    Cheng and Tong, "On delay co-ordinates in stochastic dynamical systems", section 4.
 
     Examples
     --------
@@ -90,9 +108,8 @@ def select_order(
     needed = uncertainty.rows_needed(gains, len(scored)) + max_order * delay if order else np.nan
 
     bandwidths = [np.nan, *scores.bandwidths.tolist()]
-    model = KernelAR(
-        lags[:order], bandwidths[order] if order else None, kernel=kernel, theiler=theiler
-    )
+    width = bandwidths[order] if order else None
+    model = KernelAR(lags[:order], width, kernel=kernel, theiler=theiler)
     with np.errstate(invalid="ignore", divide="ignore"):
         pacf = np.sqrt(np.fmax(0, 1 - cv[1:] / cv[:-1]))
     return OrderSelection(

@@ -51,7 +51,18 @@ class OrderSelection(Result):
     cv_by_bandwidth: dict[int, dict[float, float]] = field(repr=False)
 
     def distance(self, lower: int, higher: int) -> float:
-        """Cheng & Tong's Δ(d1, d2) = RSS(d1) - RSS(d2), equation 9."""
+        """How much more of the series one order explains than another.
+
+        Parameters
+        ----------
+        lower, higher : int
+            The two orders, d1 and d2.
+
+        Returns
+        -------
+        float
+            Cheng & Tong's Δ(d1, d2) = RSS(d1) - RSS(d2), equation 9.
+        """
         return self.rss[lower] - self.rss[higher]
 
     @property
@@ -96,8 +107,7 @@ class OrderSelection(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each order."""
-        names = "cv", "cv_error", "rss", "bandwidth", "pacf", "linear"
-        frame = pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("order")
+        frame = self._tabulate("order", "cv", "cv_error", "rss", "bandwidth", "pacf", "linear")
         return frame.assign(plausible=frame.index.isin(self.plausible))
 
     def plot(self, ax: Axes | None = None) -> Axes:

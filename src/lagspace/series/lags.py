@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence, Sized
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Lag(NamedTuple):
     @classmethod
     def of(cls, lag: LagLike) -> "Lag":
         """From the form that users give."""
-        return cls(str(lag[0]), lag[1]) if isinstance(lag, tuple) else cls(SERIES, lag)
+        return cls(str(lag[0]), lag[1]) if isinstance(lag, tuple | list) else cls(SERIES, lag)
 
     @classmethod
     def parse(cls, text: str) -> "Lag | None":
@@ -54,6 +55,7 @@ class Lag(NamedTuple):
         return f"{self.channel[1:]}{self.steps or ''}"
 
 
+@lru_cache(typed=True)
 def consecutive(count: int, delay: int = 1, channel: str = SERIES) -> tuple[Lag, ...]:
     """Lags delay, 2 delay, ..., count delay."""
     return tuple(Lag(channel, k * delay) for k in range(1, count + 1))
@@ -67,7 +69,9 @@ def parse_lags(
     Each plain number applies to the series and to every one of `drivers`; 0 only to drivers.
     """
     if isinstance(lags, str) or not isinstance(lags, Sized) or getattr(lags, "ndim", 1) == 0:
-        lags = consecutive(check_integer(name, lags, least=least, most=MAX_LAGS), delay)  # type: ignore[arg-type]
+        count = check_integer(name, lags, least=least, most=MAX_LAGS)  # type: ignore[arg-type]
+        check_integer("the deepest lag", count * delay, least=0, most=MAX_POINTS)
+        return sum((consecutive(count, delay, channel) for channel in (SERIES, *drivers)), ())
     check_integer(f"the number of {name}", len(lags), least=least, most=MAX_LAGS)
     given = []
     for lag in map(Lag.of, lags):
@@ -81,7 +85,7 @@ def parse_lags(
 def own_lags(lags: Lags, delay: int = 1, *, name: str = "lags") -> tuple[Lag, ...]:
     """As `parse_lags`, for the calls that take no drivers."""
     parsed = parse_lags(lags, delay, name=name)
-    if any(lag.is_driver for lag in parsed):
+    if any(channel != SERIES for channel, _ in parsed):
         raise ValueError(f"{name} must be lags of x itself; this call takes no drivers.")
     return parsed
 

@@ -34,6 +34,12 @@ def first_below(correlation: Floats, level: float = 1 / math.e) -> int | None:
     return int(below[0]) if len(below) else None
 
 
+def trial_length(recording: Recording) -> int:
+    """The number of samples in the trial of a typical sample."""
+    lengths = np.array([*map(len, recording.places)])
+    return int(lengths @ lengths // lengths.sum())
+
+
 def theiler_window(recording: Recording, theiler: int | None, spans: int = 1) -> int:
     """`theiler`; or if that is None, `spans` times the time for which values stay correlated."""
     if theiler is not None:

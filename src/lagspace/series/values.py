@@ -59,7 +59,13 @@ def fill_gaps(values: Floats) -> Floats:
     return np.where(np.isnan(values), 0.0, values)
 
 
-def one_each(value: SeriesLike, count: int, name: str) -> list[float]:
+def interpolated(values: Floats) -> Floats:
+    """`values` with a straight line across each gap."""
+    known = np.flatnonzero(~np.isnan(values))
+    return np.interp(np.arange(len(values)), known, values[known]) if len(known) else values
+
+
+def per_column(value: SeriesLike, count: int, name: str) -> list[float]:
     """One non-negative number for each of `count` columns, from one number or from `count`."""
     if isinstance(value, float) and value >= 0:
         return [value] * count

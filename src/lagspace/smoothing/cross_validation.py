@@ -16,11 +16,11 @@ from lagspace.smoothing.smoother import Smoother
 #: None to choose by cross-validation, "paper" for Cheng & Tong's rule, or the values to try.
 Bandwidth: TypeAlias = float | Sequence[float] | Floats | str | None
 
-#: The search starts on 12 rungs down from here. Epanechnikov's reach is √5 of its sd.
-FIRST_RUNG = {"gaussian": 2.0, "epanechnikov": 4 * 2**0.5}
-RUNGS = 12
-#: It is widened by so many rungs at a time, within these limits, while that gains this share.
-WIDER_RUNGS, NARROWEST, WIDEST, WORTHWHILE = 8, 1e-6, 30.0, 1e-5
+#: The search starts on 12 points down from here. Epanechnikov's reach is √5 of its sd.
+FIRST_BANDWIDTH = {"gaussian": 2.0, "epanechnikov": 4 * 2**0.5}
+GRID_POINTS = 12
+#: It is widened by so many points at a time, within these limits, while that gains this share.
+EXTRA_POINTS, NARROWEST, WIDEST, LEAST_GAIN = 8, 1e-6, 30.0, 1e-5
 #: Steps of √2 leave CV a few percent above its minimum at worst.
 CONTENDING = 1.05
 MAX_BANDWIDTHS = 200
@@ -113,33 +113,33 @@ class _Search:
                 self.best.left_in[d] = errors[:, d, k] * (1 - 1 / (1 + weights[:, d, k])) ** 2
 
     def widen(self, wanted: Booleans) -> None:
-        """Try the first ladder, and go on past either end for the orders that are best there."""
-        first = _ladder(FIRST_RUNG[self.method.kernel], RUNGS)
+        """Try the first grid, and go on past either end for the orders that are best there."""
+        first = _grid(FIRST_BANDWIDTH[self.method.kernel], GRID_POINTS)
         self.attempt(first, wanted)
         edge = first[-1]
         while edge > NARROWEST and (open_ended := self._still_falling(wanted, edge)).any():
-            self.attempt(ladder := _ladder(edge / 2**0.5, WIDER_RUNGS), open_ended)
-            edge = ladder[-1]
+            self.attempt(grid := _grid(edge / 2**0.5, EXTRA_POINTS), open_ended)
+            edge = grid[-1]
         edge = first[0]
         while edge < WIDEST and (open_ended := self._still_falling(wanted, edge)).any():
-            edge *= 2 ** (WIDER_RUNGS / 2)
-            self.attempt(_ladder(edge, WIDER_RUNGS), open_ended)
+            edge *= 2 ** (EXTRA_POINTS / 2)
+            self.attempt(_grid(edge, EXTRA_POINTS), open_ended)
 
     def refine(self, wanted: Booleans) -> None:
-        """Try halfway to the next rungs, for the orders that could still come first."""
+        """Try halfway to the next points, for the orders that could still come first."""
         scores = self.best.left_out.mean(axis=1)
         contenders = wanted & (scores <= CONTENDING * scores.min())
         best = self.best.bandwidths[contenders]
-        rungs = 2 + round(2 * np.log2(best.max() / best.min()))
-        self.attempt(_ladder(best.max() * 2**0.25, rungs), contenders)
+        points = 2 + round(2 * np.log2(best.max() / best.min()))
+        self.attempt(_grid(best.max() * 2**0.25, points), contenders)
 
     def _still_falling(self, wanted: Booleans, edge: float) -> Booleans:
         falling: Booleans = wanted & (self.best.bandwidths == edge)
         for d in np.flatnonzero(falling):
             lowest, second = sorted(self.best.tried[d].values())[:2]
-            falling[d] = lowest < (1 - WORTHWHILE) * second
+            falling[d] = lowest < (1 - LEAST_GAIN) * second
         return falling
 
 
-def _ladder(top: float, rungs: int) -> Floats:
-    return top * 2 ** (-np.arange(rungs) / 2)
+def _grid(top: float, points: int) -> Floats:
+    return top * 2 ** (-np.arange(points) / 2)

@@ -87,9 +87,9 @@ class Smoother:
         sums, found = _buffers(len(queries), len(wanted), len(sharpness))
         fastest(epanechnikov)(self.tiles, queries, self.theiler, sharpness, sums, found)
         empty = (found[..., 1] == 0) & wanted[:, np.newaxis]
-        if (lonely := empty.any(axis=(1, 2))).any():
-            nearest = self._gaussian(NEAREST_SHARPNESS, empty.any(axis=(0, 2)), queries[lonely])
-            found[lonely, ..., 0] = np.where(empty[lonely], nearest[..., 0], found[lonely, ..., 0])
+        if (alone := empty.any(axis=(1, 2))).any():
+            nearest = self._gaussian(NEAREST_SHARPNESS, empty.any(axis=(0, 2)), queries[alone])
+            found[alone, ..., 0] = np.where(empty[alone], nearest[..., 0], found[alone, ..., 0])
         return found
 
 
