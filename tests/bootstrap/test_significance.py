@@ -140,3 +140,36 @@ def test_a_statistic_far_below_its_null_is_mentioned():
         ls.datasets.henon(300, rng=0), None, [entropy] * 2, null="iaaft", n_resamples=19
     )
     assert found.conclusion.endswith("far lower than it allows: entropy and statistic2.")
+
+
+def test_the_options_reach_the_data_and_every_replicate():
+    options = {"mu": 0.7, "delay": 2, "theiler": 30}
+    wanted = {"named": "delta4", "plain": lambda x, fitted: ls.delta(x, 2, **options)[4]}
+    named, plain = ls.significance(
+        X, None, wanted, null="shuffle", n_resamples=5, **options
+    ).values()
+    assert named.statistic == pytest.approx(plain.statistic)
+    np.testing.assert_allclose(named.null_distribution, plain.null_distribution)
+
+
+def test_phase_surrogates_keep_the_mean():
+    batch = surrogates.phase_randomized(X + 5, np.random.default_rng(0), 20)
+    np.testing.assert_allclose(batch.mean(axis=1), X.mean() + 5)
+
+
+def test_a_recursive_replicate_remembers_across_its_gaps():
+    def across(x, fitted):
+        assert np.isnan(x[::4]).all()
+        return np.corrcoef(x[3:-2:4], x[5::4])[0, 1]
+
+    x = processes.ar1(2000, 0, 0.9)
+    x[::4] = np.nan
+    found = ls.significance(x, ls.AR(1), across, n_resamples=20, rng=0)["across"]
+    assert found.null_mean == pytest.approx(0.81, abs=0.05)
+
+
+def test_no_row_spans_two_stretches_of_a_surrogate():
+    x = X.copy()
+    x[[100, 300]] = np.nan
+    found = ls.significance(x, None, "delta5", delay=5, null="phase", n_resamples=5)
+    assert found.rows == 510 - 3 * 5

@@ -113,3 +113,36 @@ def test_false_neighbors():
     henon = ls.false_neighbors(ls.datasets.henon(2000, rng=0), 3)
     assert henon.fraction[1] > 0.5 > 0.01 > henon.fraction[2]
     assert ls.false_neighbors(processes.white(1000, 0), 6).dimension is None
+
+
+@pytest.mark.parametrize(("delay", "theiler", "ratio"), [(1, 0, 10), (3, 20, 4)])
+def test_false_neighbors_by_their_definition(delay, theiler, ratio):
+    x = processes.ar1(300, 0, 0.9)
+    found = ls.false_neighbors(x, 3, delay=delay, theiler=theiler, ratio=ratio)
+    table = processes.lag_matrix(x, 3 * delay)[:, ::delay]
+    for dim, fraction in found.fraction.items():
+        false = []
+        for t, row in enumerate(table):
+            others = table[np.abs(np.arange(len(table)) - t) > theiler]
+            distances = np.linalg.norm((others - row)[:, 1 : dim + 1], axis=1)
+            near, gap = distances.min(), abs(others[distances.argmin(), 0] - row[0])
+            false.append(gap > ratio * near or np.hypot(near, gap) > 2 * x.std())
+        assert fraction == pytest.approx(np.mean(false))
+
+
+def test_the_integral_time_of_white_noise_is_half_a_sample():
+    assert ls.select_delay(processes.white(5000, 0)).integral_time == pytest.approx(0.5, abs=0.1)
+
+
+def test_gaps_hardly_move_the_delay():
+    x = ls.datasets.lorenz(6000, step=0.01, rng=0)
+    whole, gappy = ls.select_delay(x), ls.select_delay(processes.with_gaps(x, 0))
+    assert gappy.delay == pytest.approx(whole.delay, abs=2)
+    assert gappy.mutual_information[5] == pytest.approx(whole.mutual_information[5], rel=0.05)
+
+
+def test_the_dimension_reads_only_its_own_lags_and_waits_three_memories():
+    x = np.sin(0.2 * np.arange(3000))  # its autocorrelation, cos(0.2 k), passes 1/e after lag 5
+    assert ls.correlation_dimension(x, 4).theiler == 3 * 5
+    x[::2] = np.nan
+    assert ls.correlation_dimension(x, 4, delay=8).dimension == pytest.approx(1, abs=0.1)

@@ -91,3 +91,24 @@ def test_round_off_is_not_taken_for_a_residual():
 def test_bad_indicators(options, message):
     with pytest.raises(ValueError, match=message):
         ls.Indicator("x", **options)
+
+
+@pytest.mark.parametrize("name", ["rain", "x", "f", "r", "x1", "flow [m3/s]"])
+@pytest.mark.parametrize("scale", [X.std(), 1000])
+def test_indicators_of_a_driver_across_gaps_and_trials(name, scale):
+    driver = processes.white(700, 1)
+    driver = processes.with_gaps(scale * driver / driver.std(), 1)
+    x, fitted, exog = np.split(X, 2), np.split(F, 2), {name: np.split(driver, 2)}
+    times = np.array([t for t in range(700) if t % 350 >= 2 and np.isfinite(driver[t - 2])])
+    target, f, r, lag = (
+        plain.close(each, 0.4 * each.std())
+        for each in (X[times], F[times], (X - F)[times], driver[times - 2])
+    )
+    xi, rho = plain.indicator(target, [f], [lag]), plain.indicator(r, [], [lag])
+    found = ls.indicators(x, fitted, [(name, 2)], exog=exog)
+    assert (found.rows, found.xi[name, 2], found.rho[name, 2]) == pytest.approx(
+        (len(times), xi, rho)
+    )
+    assert ls.Indicator("x", "f", f"{name}[2]")(x, fitted, exog=exog) == pytest.approx(xi)
+    tested = ls.significance(x, fitted, f"rho_{name}[2]", exog=exog, null="wild", n_resamples=2)
+    assert tested[f"rho_{name}[2]"].statistic == pytest.approx(rho)

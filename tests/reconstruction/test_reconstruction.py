@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import statsmodels.api as sm
 
 import lagspace as ls
+from lagspace.reconstruction.line import robust_line
 from tests import processes
 
 LORENZ = ls.datasets.lorenz(4096, beta=1.6, rng=0)
@@ -97,3 +99,39 @@ def test_independent_rainfall_has_no_direction(share):
     rain = np.where(rng.random(600) < share, rng.gamma(1, 5, 600), 0)
     assert ls.optimize_space(rain, 2, rng=0).n_directions == 0
     assert np.abs(ls.fit_model(rain, ls.AR(2), rng=0).coefficients).max() < 0.1
+
+
+def test_the_robust_line_is_statsmodels_biweight():
+    f = processes.white(500, 0)
+    target = processes.with_outliers(2 - 3 * f + processes.shocks(300, 1, "t3"), 0, 0.1)
+    theirs = sm.RLM(target, sm.add_constant(f), sm.robust.norms.TukeyBiweight()).fit()
+    np.testing.assert_allclose(robust_line(f, target), theirs.params, rtol=1e-4)
+
+
+@pytest.mark.parametrize("criterion", ["xi", "rho"])
+def test_a_criterion_lowers_its_own_indicator(criterion):
+    def largest(criterion_used):
+        model = ls.fit_model(x, ls.AR(2), criterion=criterion_used, mu=0.3, theiler=0, rng=0)
+        found = ls.indicators(x, model.predict(x), 2, mu=0.3)
+        return np.abs([*getattr(found, criterion).values()]).max()
+
+    x = processes.ar2(400, 0)
+    assert largest(criterion) < largest("phi")
+
+
+def test_a_scan_ignores_the_models_scale():
+    x = processes.noisy_henon(400, 0)
+    models = (
+        ls.Function(lambda p, a, k=k: k * (p[:, 0] ** 2 - a * p[:, 1]), 2, [0]) for k in (1, -4)
+    )
+    first, second = (ls.scan(x, model, "a", [0.1, 0.2], mu=0.2).to_frame() for model in models)
+    np.testing.assert_allclose(first, second)
+
+
+def test_a_driver_has_its_own_radius_in_a_scan():
+    rain = 1000 * processes.white(400, 1)
+    x, exog = processes.ar1(400, 0, 0.5) + np.roll(rain, 2) / 1000, {"rain": rain}
+    model = ls.AR([1, ("rain", 2)]).fit(x, exog=exog)
+    found = ls.scan(x, model, "rain[2]", model.coefficients[1], exog=exog, mu=0.4)
+    expected = ls.indicators(x, model.predict(x, exog=exog), 2, exog=exog)
+    assert found.xi["rain", 2] == pytest.approx(expected.xi["rain", 2], abs=0.003)

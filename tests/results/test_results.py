@@ -56,3 +56,7 @@ def test_every_result_keeps_the_conventions(name):
         assert getattr(found, method)(ax=ax) is ax
         ax.figure.savefig(io.BytesIO())
         plt.close(ax.figure)
+
+
+def test_what_is_undefined_is_null_in_json():
+    assert ls.select_order(X, 1).to_dict()["bandwidth"]["0"] is None

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import lagspace as ls
+from lagspace.selection import uncertainty
 from tests import processes
 
 
@@ -83,3 +84,26 @@ def test_select_lags_with_a_driver_and_a_horizon():
     assert found.lags == [("rain", 4)]
     assert found.candidates[:3] == (2, 3, 4)
     assert np.nanstd(x - found.model.predict(x, exog=exog)) < 0.25
+
+
+def test_rows_within_a_horizon_are_left_out_together():
+    x = processes.ar1(200, 0, 0.9)
+    found = ls.select_lags(x, 1, horizon=5, bandwidth=0.3)
+    apart = np.abs(np.subtract.outer(np.arange(195), np.arange(195))) >= 5
+    weights = apart * np.exp(-0.5 * (np.subtract.outer(x[:-5], x[:-5]) / (0.3 * x.std())) ** 2)
+    errors = x[5:] - weights @ x[5:] / weights.sum(axis=1)
+    assert found.ranking[5,] == pytest.approx(np.mean(errors**2))
+
+
+def test_select_lags_spaces_its_candidates_by_the_delay():
+    x = processes.ar2(200, 0)
+    x[::2] = np.nan
+    assert ls.select_lags(x, 3, delay=2).candidates == (2, 4, 6)
+
+
+def test_at_the_length_needed_the_gain_is_positive_19_times_in_20():
+    rng = np.random.default_rng(0)
+    blocks = uncertainty.block_means(rng.normal(0.1, 1, (1, 200_000)))[0]
+    length = round(uncertainty.rows_needed(blocks, 200_000))
+    wins = rng.normal(0.1, 1, (4000, length)).mean(axis=1) > 0
+    assert wins.mean() == pytest.approx(0.95, abs=0.02)
