@@ -88,3 +88,10 @@ def test_what_is_missing_is_named(model):
         model.fit(X)
     with pytest.raises(ValueError, match="too short"):
         model.fit(X[:4], exog={"rain": RAIN[:4]})
+
+
+@each_model
+def test_evaluating_leaves_the_lags_as_they_were(model):
+    past = np.ones((3, 2))
+    model.fit(X, exog=EXOG).evaluate(past)
+    assert (past == 1).all()
