@@ -13,7 +13,7 @@ import pandas as pd
 import lagspace as ls
 from benchmarks.harness import footprint, heading, row, timed
 from lagspace.cli.arguments import build_parser
-from lagspace.cli.reader import read_data
+from lagspace.cli.reading import Data
 from tests import processes
 
 #: Each call with its usual size. `x` is the series, and `w` holds any Theiler window.
@@ -101,7 +101,7 @@ def commands():
         }.items():
             pd.Series(x, index, name="x").to_csv(path, index=index is not None)
             options = build_parser().parse_args(["check", path])
-            ours = timed(lambda options=options: read_data(options).summary(), 2)[1]
+            ours = timed(lambda options=options: Data(options).summary(), 2)[1]
             plain = partial(pd.read_csv, path)
             row(f"a million rows, {name}", ours, "pandas.read_csv", timed(plain, 2)[1])
 

@@ -20,6 +20,7 @@ from .classical.false_neighbors import FalseNeighbors as FalseNeighbors
 from .classical.false_neighbors import false_neighbors as false_neighbors
 from .classical.sums import CorrelationSum as CorrelationSum
 from .classical.sums import correlation_sum as correlation_sum
+from .files.reader import read as read
 from .forecasting.backtest import Backtest as Backtest
 from .forecasting.backtest import backtest as backtest
 from .forecasting.forecast import Forecast as Forecast

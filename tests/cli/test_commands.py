@@ -91,6 +91,29 @@ def test_standard_input(capsys, monkeypatch):
     assert capsys.readouterr().out.startswith(expected)
 
 
+def test_standard_input_is_not_overwritten(capsys, monkeypatch):
+    before = Path("x.csv").read_text()
+    with Path("x.csv").open() as redirected:
+        monkeypatch.setattr(sys, "stdin", redirected)
+        assert main(["order", "-", "--csv", "x.csv"]) == 1
+    assert "overwrite the data" in capsys.readouterr().err
+    assert Path("x.csv").read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ([], "day, hour: 2020-01-01 00:00:00 to 2020-01-13 11:00:00, in steps of 1 hour."),
+        (["--time", "none", "--column", "x"], "The rows were taken in file order."),
+    ],
+)
+def test_the_first_line_says_where_the_time_came_from(capsys, options, said):
+    times = pd.date_range("2020", periods=len(X), freq="h")
+    pd.DataFrame({"day": times.date, "hour": times.hour, "x": X}).to_csv("t.csv", index=False)
+    assert main(["order", "t.csv", "--max-order=1", *options]) == 0
+    assert capsys.readouterr().out.splitlines()[0].endswith(said)
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

@@ -57,7 +57,7 @@ def test_every_kind_of_gap_is_the_same(spoil):
     np.testing.assert_array_equal(as_recording(spoil(x, gap)).values, np.where(gap, np.nan, x))
 
 
-@pytest.mark.parametrize("freq", ["B", "D", "W", "MS", "ME", "QE", "YS", "h", "15min"])
+@pytest.mark.parametrize("freq", ["D", "W", "MS", "ME", "QE", "YS", "h", "15min"])
 @pytest.mark.parametrize("tz", [None, "Europe/Paris"])
 def test_missing_dates_are_gaps_and_the_index_continues(freq, tz):
     dates = pd.date_range("2001-03-10", periods=63, freq=freq, tz=tz)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import lagspace as ls
-from lagspace.cli.reader import read_data
+from lagspace.cli.reading import Data
 from lagspace.cli.transform import Transform
 from lagspace.runtime.arguments import check_integer
 
@@ -20,7 +20,7 @@ class Analysis:
         self.predictions = [options.predictions] if getattr(options, "predictions", None) else []
         if self.predictions and options.model:
             raise ValueError("Give --model or --predictions, not both.")
-        self.data = read_data(options, [*self.predictions, *getattr(options, "exog", [])])
+        self.data = Data(options, [*self.predictions, *getattr(options, "exog", [])])
         self.transform = Transform(self.data.column(0), options)
         self.x = self.transform.apply(self.data.column(0))
         given = {name: getattr(options, name) for name in ("delay", "theiler", "workers")}

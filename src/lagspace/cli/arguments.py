@@ -101,9 +101,15 @@ def _dimension(command: Parser) -> None:
 
 
 def _input(command: Parser) -> None:
-    command.add_argument("file", metavar="FILE", help="text, xlsx or npy; - for standard input")
+    command.add_argument("file", metavar="FILE", help="text, xlsx, Parquet, npy or - for stdin")
     add = command.add_argument_group("input").add_argument
     add("--column", help="the series, by name or by number from 1")
+    add(
+        "--time",
+        metavar="COLUMN",
+        action="append",
+        help="a column that gives the time (repeatable), or none for file order (default: found)",
+    )
     add(
         "--missing",
         metavar="MARK",
@@ -112,9 +118,11 @@ def _input(command: Parser) -> None:
         help="a mark for a gap (repeatable)",
     )
     add("--trial", metavar="COLUMN", help="a column that names separate runs")
+    add("--header", type=int, metavar="LINE", help="the line of names, or 0 (default: found)")
     add("--separator", type=separator, help="a character, tab or space (default: found)")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or , (default: found)")
     add("--dates", choices=["dmy", "mdy", "ymd"], help="how to read 01/02/2024 (default: found)")
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y (default: found)")
     add("--sheet", help="the sheet of a workbook")
     add("--log", action="store_true", help="take natural logs")
     add("--difference", action="store_true", help="then take differences")

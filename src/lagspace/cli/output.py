@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,16 @@ def require_writable(path: str, source: str) -> None:
     target = Path(path)
     if target.is_dir() or not target.absolute().parent.is_dir():
         raise ValueError(f"Can't write {path}: it must be a file in a folder that exists.")
-    if target.exists() and Path(source).exists() and target.samefile(source):
+    if target.is_file() and (data := _status(source)) and os.path.samestat(target.stat(), data):
         raise ValueError(f"Writing {path} would overwrite the data; choose another name.")
+
+
+def _status(source: str) -> os.stat_result | None:
+    """That of the data's file, which for "-" is whatever the shell has put on standard input."""
+    try:
+        return os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()
+    except OSError:
+        return None
 
 
 def picture_format(path: str) -> str:

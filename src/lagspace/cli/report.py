@@ -62,7 +62,7 @@ class Report:
     def plot(self, ax: Axes, *, start: int = 0, stop: int | None = None) -> Axes:
         """The series as it was read."""
         data = self.analysis.data
-        trials = [trial[0].iloc[start:stop] for trial in data.trials]
+        trials = [trial.iloc[start:stop, 0] for trial in data.trials]
         title = "The series" if stop is None else f"Close up: {len(trials[0]):,} values"
         ax = labelled(ax, title, str(trials[0].index.name or "sample"), data.name)
         for trial in trials:

@@ -31,7 +31,7 @@ class Transform:
             self.phases = np.zeros(len(self.values), np.intp)
             for trial, index in zip(self.recording.places, self.recording.indexes, strict=True):
                 # Each trial starts its own cycle, and a pause counts at its full length.
-                self.phases[trial] = places(index, len(trial), shorten=False) % period
+                self.phases[trial] = places(index, len(trial)) % period
             rest = pd.Series(self.values - self.known)
             self.means = (
                 rest.groupby(self.phases).mean().reindex(range(period)).fillna(0).to_numpy()

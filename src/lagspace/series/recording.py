@@ -55,6 +55,10 @@ class Recording:
     indexes: Sequence[pd.Index | None]
     #: Whether the user gave a list of trials, and so expects lists back.
     listed: bool = False
+    #: The times, besides each trial's first, that no lag reaches back from.
+    breaks: Sequence[int] = ()
+    #: If one Series held all the trials: the place of each of its samples, under its own index.
+    stacked: "pd.Series[int] | None" = None
 
     @property
     def values(self) -> Floats:
@@ -80,7 +84,12 @@ class Recording:
         """All that was known before a time."""
         places = [trial[trial < time] for trial in self.places if len(trial) and trial[0] < time]
         channels = {name: values[:time] for name, values in self.channels.items()}
-        return Recording(channels, places, [None] * len(places))
+        begun = (pair for pair in zip(self.places, self.indexes, strict=True) if len(pair[0]))
+        indexes = [
+            None if index is None else index[: len(kept)]
+            for kept, (_, index) in zip(places, begun, strict=False)
+        ]
+        return Recording(channels, places, indexes, breaks=self.breaks)
 
     @cached_property
     def present(self) -> Floats:
@@ -100,9 +109,9 @@ class Recording:
 
     @cached_property
     def clock(self) -> Floats:
-        """Time that leaps between trials, so that no lag or Theiler window reaches across."""
+        """Time that leaps at each trial and break, so that no lag or Theiler window crosses."""
         clock = np.arange(len(self.values), dtype=float)
-        starts = [trial[0] for trial in self.places if len(trial)]
+        starts = sorted([*(trial[0] for trial in self.places if len(trial)), *self.breaks])
         return clock + 2.0 * MAX_POINTS * np.searchsorted(starts, clock, side="right")
 
     @cached_property
@@ -177,6 +186,8 @@ class Recording:
 
     def restore(self, values: Floats) -> Any:
         """Values on the time line, laid out as the user's series was."""
+        if self.stacked is not None:
+            return values[self.stacked.to_numpy()]
         trials = [values[trial] for trial in self.places]
         return trials if self.listed else trials[0]
 

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from lagspace.cli.arguments import build_parser
-from lagspace.cli.reader import read_data
+from lagspace.cli.reading import Data
+from lagspace.series.calendar import places
 
 VALUES = [1.5, -2.25, 30.0, 4.125, 0.5, 1234.5, 7.75, 8.0, 2.5, 3.5, 6.25, 9.5, 1.25, 5.5]
 DATES = pd.date_range("2020-01-06", periods=len(VALUES))
@@ -27,7 +28,7 @@ def load(tmp_path):
     def load(content, *arguments):
         path = tmp_path / "data"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_data(build_parser().parse_args(["order", str(path), *arguments]))
+        return Data(build_parser().parse_args(["order", str(path), *arguments]))
 
     return load
 
@@ -136,7 +137,8 @@ def test_a_blank_line_in_one_column_is_a_gap(load):
 
 def test_a_missing_year_is_a_gap(load):
     series = load("year,x\n1990,1\n1991,5\n1992,3\n1994,2\n1995,9\n").column(0)
-    assert series.index[series.isna()].tolist() == [1993]
+    assert series.index.tolist() == [1990, 1991, 1992, 1994, 1995]
+    assert places(series.index, 5).tolist() == [0, 1, 2, 4, 5]
 
 
 def test_a_padded_sentinel(load):
