@@ -9,7 +9,7 @@ def streams(rng: Seed, count: int) -> list[np.random.SeedSequence]:
     """One seed for each of `count` uses. Seeds, not generators, so a retried task repeats."""
     # Generator.spawn would fail on a generator that wraps a RandomState.
     entropy = np.random.default_rng(rng).integers(2**32, size=4)
-    return np.random.SeedSequence(entropy.tolist()).spawn(count)
+    return [np.random.SeedSequence(entropy.tolist(), spawn_key=(k,)) for k in range(count)]
 
 
 def spawned(rng: Seed) -> np.random.Generator:

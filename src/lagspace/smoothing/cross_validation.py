@@ -102,11 +102,11 @@ class _Search:
             self.points, self.times, bandwidths, wanted, self.method.workers
         )
         errors = (estimates - self.targets[:, np.newaxis, np.newaxis]) ** 2
-        scores = errors.mean(axis=0)
+        scores, lowest = errors.mean(axis=0), self.best.left_out.mean(axis=1)
         for d in np.flatnonzero(wanted):
             self.best.tried[d].update(zip(bandwidths.tolist(), scores[d].tolist(), strict=True))
             k = scores[d].argmin()
-            if scores[d, k] < self.best.left_out[d].mean():
+            if scores[d, k] < lowest[d]:
                 self.best.bandwidths[d] = bandwidths[k]
                 self.best.left_out[d] = errors[:, d, k]
                 # Put back, the row has weight 1 and no error.
