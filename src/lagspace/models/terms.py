@@ -37,6 +37,13 @@ class Factor(NamedTuple):
         return self.relation != MINUS
 
 
+class Cut(NamedTuple):
+    """Where a threshold lies."""
+
+    lag: Lag
+    value: float
+
+
 #: A product, with a factor repeated for each power. A hinge is (x2>3.1)*(x2-3.1).
 Term: TypeAlias = tuple[Factor, ...]
 
@@ -65,6 +72,11 @@ def all_terms(lags: Sequence[Lag], degree: int) -> tuple[Term, ...]:
 def lags_of(terms: Iterable[Term]) -> tuple[Lag, ...]:
     """The lags that some terms read."""
     return tuple(sorted({factor.lag for term in terms for factor in term}))
+
+
+def cuts_of(terms: Iterable[Term]) -> list[Cut]:
+    """The cuts that some terms use, each once."""
+    return [*{Cut(f.lag, f.value): None for term in terms for f in term if f.is_threshold}]
 
 
 def term_values(terms: Sequence[Term], lags: Sequence[Lag], past: Floats) -> Floats:

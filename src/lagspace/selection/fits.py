@@ -1,0 +1,116 @@
+"""Least-squares fits of sets of terms to one lag table, and which of two is the better."""
+
+from collections.abc import Iterable, Sequence
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from lagspace.models.least_squares import basis
+from lagspace.models.terms import Term, term_values
+from lagspace.runtime.types import Floats
+from lagspace.selection.charges import Charges
+from lagspace.series.recording import LagTable
+from lagspace.series.scale import EPSILON
+
+#: A column is in a model already if less than this share of its squared length is new.
+NEW = 1e-11
+#: Costs that differ by less are equal.
+TIE = 1e-4
+
+
+class Fit(NamedTuple):
+    """Some terms, fitted beside the intercept and any fixed columns."""
+
+    terms: tuple[Term, ...]
+    #: n ln(RSS), and the terms' charges.
+    deviance: float
+    charge: float
+    #: The residual sum of squares, and no less than round-off leaves.
+    rss: float
+    #: The inverse of R, and Q'y, where QR is the fixed columns and then the terms.
+    inverse: Floats
+    projection: Floats
+
+    @property
+    def cost(self) -> float:
+        """What a search lowers."""
+        return self.deviance + self.charge
+
+    @property
+    def freed(self) -> Floats:
+        """For each term, the direction in Q that only it spans."""
+        rows = self.inverse[len(self.inverse) - len(self.terms) :]
+        return np.array(rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, np.newaxis])
+
+
+class Fits:
+    """The fits to a table. `fixed`, (row, column), are in every model, at no charge."""
+
+    def __init__(self, table: LagTable, fixed: Floats | None = None) -> None:
+        self.table, self.rows = table, len(table.target)
+        self.charges = Charges(table)
+        self.target = table.target - table.target.mean()
+        round_off = self.rows * (16 * EPSILON * np.abs(table.target).max()) ** 2
+        self.floor = max(1e-20 * (self.target @ self.target), round_off, 1e-300)
+        constant = np.full((1, self.rows), self.rows**-0.5)
+        self.fixed = constant if fixed is None else basis(fixed).T.copy()
+        self._columns: dict[Term, Floats] = {}
+
+    def fit(self, terms: Iterable[Term]) -> Fit:
+        """The fit of some terms, without any that the earlier ones make up."""
+        terms = tuple(terms)
+        columns = np.array([*self.design(terms), self.target]).T
+        triangle = np.asarray(np.linalg.qr(columns, mode="r"))
+        new = np.diagonal(triangle)[len(self.fixed) : -1] ** 2 > NEW
+        if not new.all():
+            return self.fit(without(terms, int(new.argmin())))
+        rss = triangle[-1, -1] ** 2 + self.floor
+        solution = np.linalg.inv(triangle[:-1, :-1]), triangle[:-1, -1]
+        return Fit(terms, self.rows * log(rss), self.charges.of_model(terms), rss, *solution)
+
+    def column(self, term: Term) -> Floats:
+        """A term's values, centred and of unit length."""
+        if term not in self._columns:
+            column = term_values([term], self.table.lags, self.table.past)[:, 0]
+            column /= np.abs(column).max() or 1
+            column -= column.sum() / self.rows
+            length = np.sqrt(column @ column)
+            self._columns[term] = column / length if length > 1e-13 else 0 * column
+        return self._columns[term]
+
+    def design(self, terms: Sequence[Term]) -> list[Floats]:
+        """The fixed columns, and then the terms'."""
+        return [*self.fixed, *map(self.column, terms)]
+
+    def span(self, fit: Fit) -> Floats:
+        """Orthonormal columns, (column, row), that span a model."""
+        return fit.inverse.T @ np.array(self.design(fit.terms))
+
+    def residuals(self, fit: Fit) -> Floats:
+        """What a fit leaves."""
+        fitted: Floats = fit.inverse @ fit.projection @ np.array(self.design(fit.terms))
+        return self.target - fitted
+
+    def is_better(self, new: Fit, old: Fit) -> bool:
+        """Whether one model is to be preferred to another.
+
+        The dearer must pay for itself by the noise where the two differ, as a sandwich test does.
+        Otherwise a few wild rows, or a volatile stretch, would buy terms.
+        """
+        if new.charge < old.charge - TIE:
+            return not self.is_better(old, new)
+        if new.cost > old.cost - TIE:
+            return False
+        span = self.span(new)
+        residuals = self.target - new.projection @ span
+        change = (self.residuals(old) - residuals) ** 2
+        left_out = residuals / np.maximum(1 - np.einsum("ij,ij->j", span, span), 1e-6)
+        noise = left_out**2 @ change / (change.sum() or 1)
+        inflation = max(1, noise * self.rows / new.rss)
+        return bool(old.deviance - new.deviance > inflation * (new.charge - old.charge))
+
+
+def without(terms: tuple[Term, ...], position: int) -> tuple[Term, ...]:
+    """All the terms but one. Any position past the end drops none."""
+    return terms[:position] + terms[position + 1 :]
