@@ -189,6 +189,12 @@ def test_bad_cells_at_the_top_are_rows_and_not_titles(read):
     assert len(read("t,x\n1,5.5\n   \n2,3.5\n3,9.5\n")) == 3
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_mark_late_in_a_long_file_leaves_the_numbers_before_it_alone(read):
+    series = read("a;b\n" + "1,5;2\n2,125;3\n" * 150_000 + "---;4\n7,5;5\n", "a", missing="---")
+    assert series.value_counts().to_dict() == {1.5: 150_000, 2.125: 150_000, 7.5: 1}
+
+
 def test_cells_that_only_some_rows_have(read):
     rows = text("MS", "yyyy mm rain\n", "%Y %m {v}").splitlines()
     for more, separator in (" Provisional", " "), ("\t", "\t"):

@@ -31,6 +31,8 @@ def late(rng, seconds):
 LABELS = {
     "row numbers": lambda rng: np.arange(N),
     "years": lambda rng: 1600 + np.arange(N),
+    "years as text": lambda rng: (1600 + np.arange(N)).astype(str),
+    "minutes, at any second": lambda rng: dates("min") + late(rng, 59),
     "seconds": lambda rng: 0.004 * np.arange(N),
     "rounded decimal years": lambda rng: (1980 + np.arange(N) / 12).round(2),
     "epoch seconds, late": lambda rng: 16 * 10**8 + 60 * np.arange(N) + rng.integers(0, 16, N),

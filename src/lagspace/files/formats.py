@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import sys
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -111,9 +112,12 @@ def _rows(body: str, layout: Layout) -> pd.DataFrame:
     lines = body.split("\n") if any(mark[0] in body and mark in body for mark in COMMENT) else []
     comments = [number for number, line in enumerate(lines, layout.skip + 1) if is_comment(line)]
     kept = "\n".join("" if is_comment(line) else line for line in lines) if comments else body
-    cells = _parse(kept, layout)
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        cells = _parse(kept, layout)
+    if not isinstance(cells.index, pd.RangeIndex):
+        raise ValueError(f"Line {layout.skip + 1} has a quotation mark that isn't closed.")
     cells.index += layout.skip + 1
-    cells = cells.drop(index=comments) if comments else cells
+    cells = cells.drop(index=comments, errors="ignore") if comments else cells
     unfinished = cells.iloc[:, -1].isna()
     if not unfinished.any():
         return cells

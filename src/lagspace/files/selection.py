@@ -112,7 +112,7 @@ def _in_order(frame: pd.DataFrame, times: "pd.Series[Any] | None") -> pd.DataFra
         return frame.reset_index(drop=True)
     remedy = "name separate runs with --trial, or keep the file's order with --time none."
     index = pd.Index(times, copy=False)
-    if index.dtype.kind == "f" and abs(index[0]) < 1e18 and (index.to_numpy() % 1 == 0).all():
+    if index.dtype.kind == "f" and np.abs(index).max() < 9e18 and (index == np.rint(index)).all():
         index = index.astype(np.int64)
     if not index.is_monotonic_increasing:
         if not (index.is_unique and (index.dtype.kind == "M" or index.is_monotonic_decreasing)):

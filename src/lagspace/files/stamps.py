@@ -82,7 +82,7 @@ def one_way(values: "pd.Series[Any]") -> float:
 
 def _divide(stamps: Any, part: str, counts: Any) -> Any:
     _, _, low, high, seconds, _ = PARTS[part]
-    whole = (counts % 1 == 0) | (part in ("yday", "hour", "second"))
+    whole = (counts == counts.round()) | (part in ("yday", "hour", "second"))
     counts = counts.where(counts.between(low, high) & whole) - low
     if not seconds:
         return month_starts(12 * (stamps.dt.year - 1970) + counts * 12 // high)

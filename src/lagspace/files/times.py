@@ -32,7 +32,9 @@ def find_times(
     # A named time says more than a row's number does.
     counts = {k: values[k].min() in (0, 1) and {*np.diff(values[k])} == {1} for k in runs}
     runs.sort(key=lambda k: (not table.is_called(k, f"{TIME}|{MAYBE_TIME}"), counts[k]))
-    whole = {k: _dates(table, k, form) for k in dated} | {k: _unpacked(table, k) for k in runs}
+    whole = {k: _dates(table, k, form) for k in dated}
+    for k in runs:
+        whole[k] = (_numbers if _unpacked(sample, k).dtype.kind == "f" else _unpacked)(table, k)
     parts = {k: times for k, times in whole.items() if k in dated or times.dtype.kind == "M"}
     values |= {k: times.loc[sample.cells.index] for k, times in parts.items()}
     if recipe := best_recipe(table, values):

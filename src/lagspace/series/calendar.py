@@ -123,12 +123,13 @@ def _clock(index: Any) -> Calendar:
     return Calendar(steps, f"{seconds:.6g} seconds", _adding(index[-1], pd.Timedelta(seconds, "s")))
 
 
-def _elapsed_time(index: pd.DatetimeIndex, wall: pd.DatetimeIndex) -> Calendar:
+def _elapsed_time(index: pd.DatetimeIndex, wall: Any) -> Calendar:
     calendar = _clock(index)
-    if calendar.step is None:  # perhaps a reading a day, at no fixed hour
-        steps = np.diff(_ticks(wall, "D"))
-        if steps.min() == 1 and np.mean(steps == 1) > 0.75:
-            return Calendar(steps, "1 day", _adding(index[-1], pd.DateOffset(days=1)))
+    # A reading a day, at no fixed hour, shows as close stamps that still never share a day.
+    for unit, name in () if calendar.step else (("D", "day"), ("h", "hour"), ("m", "minute")):
+        steps, size = np.diff(_ticks(wall, unit)), pd.Timedelta(UNITS[name], "s")
+        if steps.min() == 1 and np.mean(steps == 1) > 1 / 3 and wall.diff().min() < 0.75 * size:
+            return Calendar(steps, f"1 {name}", _adding(index[-1], size))
     return calendar
 
 
@@ -192,7 +193,7 @@ def _working_time(index: pd.DatetimeIndex, wall: pd.DatetimeIndex) -> Calendar |
     slots = slots[counts > counts.max() / 5]
     ticks = weeks * len(slots) + np.searchsorted(slots, moments, side="right") - 1
     steps = np.diff(ticks).clip(min=1)
-    if len(slots) > 0.85 * len(index) or np.mean(steps == 1) < 0.4:
+    if len(slots) > 0.85 * len(index) or np.mean(steps == 1) < 0.25:
         return None  # the weeks aren't alike
     missed = (steps - 1) * worked / len(slots)  # in working days
     closed = (np.diff(days) > 0) & (missed >= 1 / 3) & (missed <= LONGEST_CLOSURE)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,10 @@ def as_times(index: pd.Index) -> Any:
         return index
     if index.dtype.kind in "iuf":
         return unpack(index)
-    if not DATE.fullmatch(str(index[0]).strip()):
+    if re.fullmatch(r"[12]\d{3,13}", first := str(index[0]).strip()):  # years or packed dates
+        numbers = pd.Index(pd.to_numeric(index.to_numpy(object), errors="coerce"), name=index.name)
+        return index if numbers.hasnans else unpack(numbers)
+    if not DATE.fullmatch(first):
         return index
     try:
         dates = pd.Index(parse_dates(pd.Series(index.astype(str)), None), name=index.name)
@@ -73,17 +77,23 @@ def parse_dates(text: "pd.Series[Any]", order: str | None) -> "pd.Series[Any]":
     first = str(text.iloc[0]).strip()
     if " days" in first:
         return pd.to_timedelta(text, errors="coerce").dt.total_seconds()
+    if (
+        re.fullmatch(rf"{ISO_DATE.pattern}[-+][\d:]+", first)
+        and text.iloc[:50].str[11:16].nunique() > 1
+    ):
+        with suppress(ValueError):
+            return pd.to_datetime(text, format="ISO8601", utc=True)
     if ISO_DATE.fullmatch(first) or re.fullmatch(COMPACT, first):
         with suppress(ValueError):
             iso = text if "-" in first else text.str.replace("[ :_]", "T", regex=True)
             return pd.to_datetime(iso, format="ISO8601")
-    cells = text.fillna("").tolist()
     # Days and times of day both recur, so each spelling is read once.
-    cuts = [max(k - 2, 0) if (k := cell.find(":")) > 0 else None for cell in cells]
-    day, days = pd.factorize(np.array([c[:k] for c, k in zip(cells, cuts, strict=True)], object))
-    rest = ["0:00" if k is None else c[k:] for c, k in zip(cells, cuts, strict=True)]
-    clock, clocks = pd.factorize(np.array(rest, object))
-    seconds, zoned = _seconds(pd.Series(clocks, dtype=object), clock[-1])
+    cells = text.to_numpy(object, na_value="")
+    colons = np.fromiter(map(str.find, cells, repeat(":")), int)
+    cuts = np.where(colons < 0, 2**30, colons.clip(min=2) - 2).tolist()
+    day, days = pd.factorize(np.fromiter(map(lambda c, k: c[:k], cells, cuts), object))
+    clock, clocks = pd.factorize(np.fromiter(map(lambda c, k: c[k:], cells, cuts), object))
+    seconds, zoned = _seconds(pd.Series(clocks, dtype=object).replace("", "0:00"), clock[-1])
     elapsed = pd.Series(seconds[clock], text.index).where(text.notna())
     spellings = pd.Series(days, dtype=object).str.strip("T ,_")
     if not spellings.any():

@@ -7,7 +7,7 @@ import numpy as np
 from lagspace.runtime.types import Floats, Integers
 
 #: How far, in steps, an interval may be from whole: if the clock drifts; if its errors cancel.
-DRIFT, JITTER = 0.15, 0.4
+DRIFT, JITTER = 0.15, 0.45
 #: Over so many intervals, errors that add up grow fourfold, and jitter doesn't grow.
 WINDOW = 16
 
@@ -30,6 +30,10 @@ def fit_grid(ticks: Integers | Floats) -> Grid:
     for _ in range(3):  # jitter makes the short intervals shorter than the step
         single = intervals[(intervals > 0.55 * step) & (intervals < 1.55 * step)]
         step = single.mean()
+    if np.std(single) > 0.02 * step:  # jitter cancels along a run of intervals, holes and all
+        short = intervals[(intervals > 0.5 * step) & (intervals < 8.5 * step)]
+        for _ in range(2):
+            step = short.sum() / np.rint(short / step).sum()
     exact = (intervals / step).clip(max=2.0**52)
     steps = np.rint(exact).astype(np.intp).clip(min=1)
     errors = exact - steps
