@@ -92,6 +92,15 @@ def test_a_calendar_has_no_gaps_and_continues_whether_or_not_it_is_declared(freq
         assert following(undeclared(index[:120]), 4).tolist() == index[120:].tolist()
 
 
+def test_holes_under_years_leave_the_henon_map_its_coefficients():
+    x = np.zeros(N)
+    for t in range(2, N):
+        x[t] = 1 - 1.4 * x[t - 1] ** 2 + 0.3 * x[t - 2]
+    series = pd.Series(x, 1600 + np.arange(N))[np.random.default_rng(0).random(N) > 0.1]
+    fitted = ls.Polynomial("x1^2 + x2").fit(series)
+    np.testing.assert_allclose(fitted.to_frame().iloc[:, 0], [1, -1.4, 0.3])
+
+
 def test_ten_years_of_holidays_are_no_gaps_but_a_month_away_is():
     index = undeclared(dates(TRADING, count=2500))
     assert spots(index) == list(range(2500))
