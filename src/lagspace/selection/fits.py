@@ -85,7 +85,7 @@ class Fits:
 
     def span(self, fit: Fit) -> Floats:
         """Orthonormal columns, (column, row), that span a model."""
-        return fit.inverse.T @ np.array(self.design(fit.terms))
+        return np.array(fit.inverse.T @ np.array(self.design(fit.terms)))
 
     def residuals(self, fit: Fit) -> Floats:
         """What a fit leaves."""
