@@ -50,7 +50,7 @@ class Fits:
     def __init__(self, table: LagTable, fixed: Floats | None = None) -> None:
         self.table, self.rows = table, len(table.target)
         self.charges = Charges(table)
-        self.target = table.target - table.target.mean()
+        self.target: Floats = table.target - table.target.mean()
         round_off = self.rows * (16 * EPSILON * np.abs(table.target).max()) ** 2
         self.floor = max(1e-20 * (self.target @ self.target), round_off, 1e-300)
         constant = np.full((1, self.rows), self.rows**-0.5)
