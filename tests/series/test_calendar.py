@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -242,3 +244,54 @@ def test_polars_keeps_its_names():
     pl = pytest.importorskip("polars")
     frame = pl.DataFrame({"rain": [1.0, 2, None], "sun": [3, 1, 2]})
     assert [*as_recording(frame["sun"], frame).drivers] == ["rain", "sun"]
+
+
+@pytest.mark.parametrize("share", [0.03, 0.05, 0.1])
+def test_years_of_working_days_show_that_random_holes_are_no_holidays(share):
+    for seed in range(10):
+        kept = np.flatnonzero(np.random.default_rng(seed).random(1500) > share)
+        assert spots(dates("B", count=1500)[kept]) == (kept - kept[0]).tolist()
+
+
+def test_holes_among_holidays_are_gaps():
+    kept = np.flatnonzero(np.random.default_rng(0).random(2500) > 0.03)
+    found = np.diff(spots(dates(TRADING, count=2500)[kept]))
+    assert (found[np.diff(kept) == 1] == 1).all()
+    assert np.mean(found[np.diff(kept) > 1] > 1) > 0.9
+
+
+def test_lunar_feasts_are_holidays():
+    firsts = (354.367 * np.arange(10)[:, None] + [20, 95, 170, 240, 300]).ravel().round()
+    feasts = pd.Timestamp("2001-03-10") + pd.to_timedelta(np.r_[firsts, firsts + 1], "D")
+    index = dates("B", count=2400).difference(feasts)
+    assert spots(index) == list(range(len(index)))
+
+
+def test_a_missing_hour_beside_a_holiday_is_still_a_gap():
+    index = dates(pd.offsets.CustomBusinessHour(calendar=USFederalHolidayCalendar()), count=1200)
+    kept = np.flatnonzero(index != "2001-07-05 09:00")
+    assert spots(index[kept]) == kept.tolist() != list(range(len(kept)))
+
+
+@pytest.mark.parametrize("kind", ["intervals", "levels", "arrow"])
+def test_other_containers_of_dates(kind):
+    days, kept = dates("D"), np.delete(np.arange(N), [7, 90])
+    if kind == "arrow":
+        pytest.importorskip("pyarrow")
+    index = {
+        "intervals": lambda: pd.interval_range(days[0], periods=N),
+        "levels": lambda: pd.MultiIndex.from_arrays([days.year, days.month, days.day]),
+        "arrow": lambda: pd.Index(days.date, dtype="date32[pyarrow]"),
+    }[kind]()
+    values = as_recording(pd.Series(kept, index[kept])).values
+    assert np.flatnonzero(np.isnan(values)).tolist() == [7, 90]
+
+
+def test_no_lag_crosses_a_break_that_has_no_gap_beside_it():
+    recording = replace(as_recording(np.arange(9.0)), breaks=[4])
+    assert recording.times(parse_lags(2)).tolist() == [2, 3, 6, 7, 8]
+
+
+def test_a_driver_with_no_values_is_blamed():
+    with pytest.raises(ValueError, match="'u' has no value at any"):
+        ls.Polynomial("x1 + u[1]").fit(np.sin(np.arange(N)), exog={"u": np.full(N, np.nan)})

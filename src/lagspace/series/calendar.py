@@ -12,9 +12,8 @@ import pandas as pd
 
 from lagspace.runtime.types import Integers
 from lagspace.series.grid import fit_grid
+from lagspace.series.holidays import CLOSURES, holidays
 
-#: Exchanges close on up to 15 occasions in 260 working days, for up to 7 of those days at a time.
-CLOSURES, LONGEST_CLOSURE = 0.055, 7
 UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1, "millisecond": 1e-3}
 
 
@@ -195,10 +194,15 @@ def _working_time(index: pd.DatetimeIndex, wall: pd.DatetimeIndex) -> Calendar |
     steps = np.diff(ticks).clip(min=1)
     if len(slots) > 0.85 * len(index) or np.mean(steps == 1) < 0.25:
         return None  # the weeks aren't alike
-    missed = (steps - 1) * worked / len(slots)  # in working days
-    closed = (np.diff(days) > 0) & (missed >= 1 / 3) & (missed <= LONGEST_CLOSURE)
-    if closed.sum() <= 2 + CLOSURES * worked * (days[-1] - days[0]) / 7:
-        steps[closed] = 1  # few enough to be holidays
+    hours = np.bincount(slots // per_day, minlength=7)  # the slots of each weekday
+    span = np.arange(days[0], days[-1] + 1)
+    working = span[hours[span % 7] > 0]
+    off = working[holidays(working - 3, ~np.isin(working, days))]
+    steps = (steps - np.diff(np.r_[0, hours[off % 7].cumsum()][off.searchsorted(days)])).clip(min=1)
+    missed = (steps - 1) / hours.max()  # in working days
+    early = (np.diff(days) > 0) & (missed >= 1 / 3) & (missed < 1)
+    if early.sum() <= 2 + CLOSURES * len(working):
+        steps[early] = 1  # half days
 
     def after(ahead: Integers) -> pd.DatetimeIndex:
         week, slot = np.divmod(ticks[-1] + ahead, len(slots))

@@ -41,31 +41,6 @@ FORMATS = {
 }
 
 
-def as_times(index: pd.Index) -> Any:
-    """Labels that spell dates as dates, and any others as they are."""
-    if isinstance(index, pd.MultiIndex):
-        years, months = index.levels[0], index.levels[-1]
-        if index.nlevels > 2 or [*months] != [*range(1, 13)] or years.dtype.kind != "i":
-            return index
-        dates = unpack(100 * index.get_level_values(0).astype(int) + index.get_level_values(1))
-        return dates if dates.dtype.kind == "M" else index  # what grouping by year and month gives
-    if isinstance(index, pd.RangeIndex | pd.PeriodIndex) or index.dtype.kind in "mM" or index.empty:
-        return index
-    if index.dtype.kind in "iuf":
-        return unpack(index)
-    if re.fullmatch(r"[12]\d{3,13}", first := str(index[0]).strip()):  # years or packed dates
-        numbers = pd.Index(pd.to_numeric(index.to_numpy(object), errors="coerce"), name=index.name)
-        return index if numbers.hasnans else unpack(numbers)
-    if not DATE.fullmatch(first):
-        return index
-    try:
-        dates = pd.Index(parse_dates(pd.Series(index.astype(str)), None), name=index.name)
-    except ValueError as error:
-        cause = str(error).split(";")[0]
-        raise ValueError(f"{cause}; convert the index with pandas.to_datetime.") from None
-    return index if dates.hasnans else dates
-
-
 def part_number(name: str) -> int | None:
     """1 for January, Jan., M01 or Q1."""
     found = re.fullmatch(rf"{MONTH}|[MQW](\d\d?)", name.strip(" ."))

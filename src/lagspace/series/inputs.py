@@ -9,7 +9,7 @@ import pandas as pd
 
 from lagspace.runtime.types import Floats, Integers, SeriesLike
 from lagspace.series.calendar import time_line
-from lagspace.series.dates import as_times
+from lagspace.series.labels import as_times
 from lagspace.series.lags import SERIES
 from lagspace.series.recording import Recording
 from lagspace.series.scale import require_variation

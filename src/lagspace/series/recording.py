@@ -99,8 +99,8 @@ class Recording:
 
     @property
     def unbroken(self) -> bool:
-        """Whether there is one trial with no gap, for which most bookkeeping can be skipped."""
-        return self.present is self.values
+        """Whether there is one trial with no gap or break, so that bookkeeping can be skipped."""
+        return self.present is self.values and len(self.places) < 2 and not len(self.breaks)
 
     @property
     def filled(self) -> Floats:
@@ -133,6 +133,9 @@ class Recording:
         """The times at which the series and all of `lags` are known."""
         times = self.predictable([Lag(SERIES, 0), *lags])
         if len(times) < least or (theiler and np.ptp(self.clock[times[[0, -1]]]) <= theiler):
+            for name in {lag.channel for lag in lags} & {*self.drivers}:
+                if np.isnan(self.channel(name)).all():
+                    raise ValueError(f"The driver {name!r} has no value at any of x's times.")
             # A model's start-up, or a late driver, costs rows as a lag does.
             starts = [np.isnan(np.append(self.channel(k), 0)).argmin() + steps for k, steps in lags]
             length = max(starts, default=0) + max(least, theiler + 2)
