@@ -101,6 +101,25 @@ LAYOUTS = {
     "start and end": ("D", "asof,date,x\n", "2024-05-01,%Y-%m-%d,{v}", None),
     "quotes": ("B", "Price,Close\nTicker,ABC\nDate,\n", "{k},{v}", "close"),
     "bars and a rule": ("D", "date | x\n-----+---\n", "%Y-%m-%d | {v}", None),
+    "months in capitals": ("D", "date,x\n", "%d-%b-%Y %H:%M,{v}", None),
+    "year, then a month in capitals": ("MS", "when,x\n", "%Y %b,{v}", None),
+    "day of year and hour": ("h", "doy,hour,x\n", "%j,%H,{v}", "x"),
+    "month and day, past a leap day": ("D", "month,day,x\n", "%m,%d,{v}", "x"),
+    "hour and minute": ("25min", "hour,min,x\n", "%H,%M,{v}", "x"),
+    "seconds packed": ("25min", "<DATE>,<TIME>,<CLOSE>\n", "%Y%m%d,%H%M%S,{v}", None),
+    "packed short hours": ("h", "when,x\n", "%y%m%d%H,{v}", None),
+    "from and to": ("h", "when,x\n", "%d.%m.%Y %H:00 - %d.%m.%Y %H:59,{v}", None),
+    "ctime": ("h", "when,x\n", "%a %b %d %H:%M:%S %Y,{v}", None),
+    "dashes throughout": ("25min", "when,x\n", "%Y-%m-%d-%H-%M,{v}", None),
+    "dotted clock": ("h", "Date;Time;x\n", "%d/%m/%Y;%H.%M.%S;{c}", None),
+    "hours alone": ("h", "when,x\n", "%m/%d/%Y %I %p,{v}", None),
+    "SAS": ("h", "when,x\n", "%d%b%Y:%H:%M:%S,{v}", None),
+    "Stata": ("QS", "when,x\n", "%Yq{d.quarter},{v}", None),
+    "colon quarters": ("QS", "when,x\n", "%Y:{d.quarter},{v}", None),
+    "colon months": ("MS", "when,x\n", "%Y:%m,{v}", None),
+    "Japanese": ("h", "when,x\n", "%Y年%m月%d日%H:%M,{v}", None),
+    "zone in brackets": ("h", "when,x\n", "%Y-%m-%dT%H:%M:%S+01:00[Europe/Paris],{v}", None),
+    "single quotes": ("s", "'Elapsed time','II'\n'm:ss','mV'\n", "'%M:%S.000',{v}", "II"),
     "spreadsheet's hint": ("D", "sep=;\nDatum;Wert\n", "%d.%m.%y;{c}", None),
 }
 
@@ -108,7 +127,8 @@ LAYOUTS = {
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_layout_gives_the_values_in_their_places(read, name):
     freq, top, row, column = LAYOUTS[name]
-    series = read(text(freq, top, row), column)
+    content = text(freq, top, row)
+    series = read(content.upper() if "capitals" in name else content, column)
     assert series.tolist() == VALUES.tolist()
     assert places(series.index, len(series)).tolist() == KEPT.tolist()
 
@@ -154,7 +174,9 @@ def test_options_settle_what_cannot_be_found(read):
     assert read("400;500\n7;2\n3;9\n4;4\n", "500", header=1).tolist() == [2, 9, 4]
 
 
-@pytest.mark.parametrize("form", ["%d.%m.%Y %H:%M %z", "%Y-%m-%d %H:%M %Z", "%F %R,%Z", "%FT%T%z"])
+@pytest.mark.parametrize(
+    "form", ["%d.%m.%Y %H:%M %z", "%Y-%m-%d %H:%M %Z", "%F %R,%Z", "%FT%T%z", "%F,%R,%Z"]
+)
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "America/New_York", "Australia/Sydney"])
 def test_the_clocks_change(read, form, zone):
     dates = pd.date_range("2021-09-25", "2021-11-12", freq="h", tz=zone)
@@ -232,3 +254,29 @@ def test_a_workbook_keeps_its_numbers_and_its_errors(read):
     assert read(book([1.5, 2.125, "3,5"]), decimal=",").tolist() == [1.5, 2.125, 3.5]
     with pytest.raises(ValueError, match="Line 3: '#DIV/0!'"):
         read(book([1.5, "#DIV/0!", 3.5]))
+
+
+@pytest.mark.parametrize("minutes", [30, 15])
+def test_numbered_periods_of_the_day(read, minutes):
+    dates = pd.date_range("2021-03-13", periods=300, freq=f"{minutes}min").delete(70)
+    rows = [f"{d:%F},{(60 * d.hour + d.minute) // minutes + 1},{d.hour % 7}" for d in dates]
+    assert read("\n".join(["day,settlement_period,x", *rows])).index.tolist() == dates.tolist()
+
+
+def test_a_year_written_once_holds_until_the_next(read):
+    rows = [f"{2000 + k // 12 if k % 12 == 0 else ''},{k % 12 + 1},{k * k % 7}" for k in range(40)]
+    found = read("\n".join(["year,month,x", *rows]), "x").index
+    assert found.tolist() == pd.date_range("2000", periods=40, freq="MS").tolist()
+
+
+def test_a_water_year_that_is_not_over(read):
+    rows = [f"{1990 + k}" + "".join(f"{12 * k + m:4}" for m in range(12)) for k in range(5)]
+    top = "Year Oct Nov Dec Jan Feb Mar Apr May Jun Jul Aug Sep\n"
+    series = read(top + "\n".join(rows)[:-8]).dropna()
+    assert (series.tolist(), series["1990-01-01"]) == (list(range(58)), 3)
+
+
+def test_months_and_weekdays_in_no_order_are_no_time(read):
+    rows = np.random.default_rng(0).integers(1, [13, 8, 99], (200, 3))
+    content = "month,day,x\n" + "\n".join(",".join(map(str, row)) for row in rows)
+    assert read(content, "x").to_dict() == dict(enumerate(rows[:, 2]))

@@ -54,7 +54,8 @@ def read_table(path: Any, sheet: str | None, options: Options) -> Table:
         raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252, nor a known kind.")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return _from_text(text.removeprefix("\ufeff").rstrip("\n \t\x1a"), options)
+    text = text.removeprefix("\ufeff").rstrip("\n \t\x1a")
+    return _from_text(text.replace("'", '"') if re.match("'.*','", text) else text, options)
 
 
 def _refuse_large(size: int) -> None:
@@ -126,7 +127,11 @@ def _rows(body: str, layout: Layout) -> pd.DataFrame:
     lines, aligned = [""] * (layout.skip + 1) + body.split("\n"), len(layout.separator) > 1
     suspects = cells.index[unfinished if aligned else cells.iloc[:, 1:].isna().all(axis=1)]
     for k in suspects if aligned else ():
-        if 0 < len(split(lines[k], layout.separator)) < layout.width and lines[k].strip():
+        count, above = (
+            len(split(s, layout.separator)) for s in (lines[k], lines[k - 1][: len(lines[k])])
+        )
+        # The last row may stop early, as this year's does, if its cells stand under those above.
+        if lines[k].strip() and count < layout.width and (k < len(lines) - 1 or count != above):
             raise ValueError(f"Line {k} has a cell missing, so its columns shift; put NA there.")
     return cells.drop(index=[k for k in suspects if not lines[k].strip(" ")])
 

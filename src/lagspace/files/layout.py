@@ -13,6 +13,7 @@ SEPARATORS = ("\t", ";", ",", "|", ALIGNED, WIDELY_ALIGNED)
 COMMENT = ("#", "%", "//")
 #: A cell that still holds two numbers.
 UNCUT = re.compile(r"\d[;|\t ]+[-+]?\d|\d[;|\t]|[;|\t]\d")
+SUMMARY = re.compile(r"(?i)\W*(grand )?(total|sum|mean|average|median|summe|mittelwert)\W+\d")
 #: So many rows are enough to tell what a row is like.
 SAMPLE = 60
 #: The separator, decimal mark, header line and marks for gaps that the user gave.
@@ -34,9 +35,10 @@ def find_layout(head: list[str], tail: list[str], options: Options) -> Layout:
     """The layout, from a text's first and last lines. Given options are taken as they are."""
     separator, decimal, header, missing = options
     gaps = {*GAPS, *missing}
-    lines = [line for line in head[(header or 1) - 1 :] if line.strip() and not is_comment(line)]
-    cut = separator or _separator(lines[:20], lines[-SAMPLE:], decimal)
-    sample, width = _like_rows(lines[-SAMPLE:], cut)
+    lines = head[(header or 1) - 1 :]
+    last = _uncommented(lines[::-1], SAMPLE)[::-1]
+    cut = separator or _separator(_uncommented(lines, 20), last, decimal)
+    sample, width = _like_rows(last, cut)
     data = [k for k in range(width) if 2 * sum(is_datum(row[k]) for row in sample) > len(sample)]
 
     def fit(line: str) -> float:
@@ -58,9 +60,11 @@ def find_layout(head: list[str], tail: list[str], options: Options) -> Layout:
     width = max(width, len(_trimmed(headers[0])) if headers else 0)
     if (count := len(_trimmed(split(head[skip], cut)))) > width:
         raise ValueError(f"Line {skip + 1} has {count} cells, but most rows have {width}.")
-    # A row of totals, or a lone word under one column, is a fault rather than a footnote.
+    # A lone word under one column is a fault, and a row of totals is a footnote.
     lone = [width == 1 and len(line.split()) == 1 and not is_comment(line) for line in tail]
-    footer = next((k for k, line in enumerate(tail[::-1]) if fit(line) or lone[~k]), 0)
+    sums = [] if any(map(SUMMARY.match, head[skip:-9][:500])) else [*filter(SUMMARY.match, tail)]
+    ends = (k for k, line in enumerate(tail[::-1]) if (fit(line) or lone[~k]) and line not in sums)
+    footer = next(ends, 0)
     sample += [split(line, cut) for line in head[skip:][:SAMPLE] + tail[-SAMPLE:] if fit(line) == 1]
     return Layout(cut, width, headers, skip, footer, find_marks(sample, cut, decimal))
 
@@ -78,6 +82,10 @@ def split(line: str, separator: str) -> list[str]:
         return re.split(separator, line.strip())
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
+
+
+def _uncommented(lines: list[str], count: int) -> list[str]:
+    return [*islice((line for line in lines if line.strip() and not is_comment(line)), count)]
 
 
 def _like_rows(lines: list[str], separator: str) -> tuple[list[list[str]], int]:

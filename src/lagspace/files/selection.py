@@ -12,7 +12,6 @@ from lagspace.files.times import TIMELY, find_times, months_as_rows, refuse_time
 
 #: Values that files use for "missing". One that stands far from the rest must be named.
 SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-9\.9+|-32768|-?[\d.]+e\+[2-9]\d")
-SUMMARY = re.compile(r"(?i)(grand )?(total|sum|mean|average|median|summe|mittelwert):?")
 #: So many rows decide which columns tell the time.
 SAMPLE = 500
 Column = str | int
@@ -27,9 +26,6 @@ def select(
     form: str | None,
 ) -> list[pd.DataFrame]:
     """The `wanted` columns of each trial, by time. None stands for the only one with values."""
-    for line, cells in table.cells.tail(5).iterrows():
-        if words := [cell for cell in cells if isinstance(cell, str) and SUMMARY.fullmatch(cell)]:
-            raise ValueError(f"Line {line} has {words[0]!r}, so is no observation. Remove it.")
     refuse_time_across(table)
     if wanted == [None] and trial is None and not time and (long := months_as_rows(table)):
         values = _values(long, 1, missing).to_frame(long.label(1))

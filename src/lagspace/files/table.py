@@ -33,7 +33,7 @@ class Table(NamedTuple):
 
     def is_called(self, column: int, pattern: str) -> bool:
         """Whether the column's name matches, in any case and with any unit in brackets."""
-        return bool(re.fullmatch(rf"(?i)({pattern})( ?[(\[].*)?", self.name(column)))
+        return bool(re.fullmatch(rf"(?i)<?({pattern})>?( ?[(\[].*)?", self.name(column)))
 
     def find(self, wanted: str | int) -> int:
         """A column by a name in any letter case, by its first word, or by its number from 1."""

@@ -1,12 +1,13 @@
 """Which columns tell the time, and what time they tell."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lagspace.files.stamps import assemble, best_recipe, month_starts, one_way
+from lagspace.files.stamps import assemble, best_recipe, one_way
 from lagspace.files.table import Table
 from lagspace.series.dates import DATE, parse_dates, part_number, unpack
 from lagspace.series.grid import fit_grid
@@ -39,7 +40,10 @@ def find_times(
     values |= {k: times.loc[sample.cells.index] for k, times in parts.items()}
     if recipe := best_recipe(table, values):
         parts |= {k: _numbers(table, k) for k in recipe.values() if k not in parts}
-        return _complete(assemble(recipe, parts).rename("date"), table, [*recipe.values()], whole)
+        used = [*recipe.values()]
+        stamps = assemble(recipe, parts) if len(used) > 1 else parts[used[0]]
+        stamps = stamps if {"date", "year"} & {*recipe} else stamps - stamps[0]
+        return _complete(pd.Series(stamps, table.cells.index, name="date"), table, used, whole)
     for k, times in whole.items():
         if k in dated:  # hours of the day, which may pass midnight; or minutes, which pass 59
             turn = 24 if times.max() <= 24 else 60
@@ -58,16 +62,18 @@ def find_times(
 def months_as_rows(table: Table) -> Table | None:
     """A table with a year and its twelve months in each row, as one with a month in each."""
     names = [str(part_number(table.label(k)) or table.label(k)).lstrip("0") for k in table.columns]
-    first = next((k for k in (1, 2, 3) if names[k : k + 12] == [*map(str, range(1, 13))]), None)
+    orders = [[*map(str, np.roll(range(1, 13), early))] for early in range(12)]
+    first = next((k for k in (1, 2, 3) if names[k : k + 12] in orders), None)
     # With no names, thirteen columns will do, or fourteen with the year's mean.
     if not first and (len(names) not in (13, 14) or table.name(1) or table.name(12)):
         return None
     years = table.numbers((first or 1) - 1)
     if not (years.between(1000, 2500) & (years % 1 == 0)).all() or not (first or years.is_unique):
         return None
-    months = (12 * (years - 1970)).repeat(12) + np.tile(np.arange(12), len(years))
+    early = orders.index(names[first : first + 12]) if first else 0  # a water year ends in its own
+    months = (12 * (years - 1970)).repeat(12) + np.tile(np.arange(12) - early, len(years))
     cells = table.cells.iloc[:, first or 1 :].to_numpy(object)[:, :12].ravel()
-    long = month_starts(months).to_frame(0).assign(values=cells).set_axis([0, 1], axis=1)
+    long = pd.DataFrame({0: months.to_numpy().astype("M8[M]"), 1: cells}, months.index)
     return table._replace(cells=long, headers=[["the year and month", "the year-by-month table"]])
 
 
@@ -85,10 +91,9 @@ def refuse_time_across(table: Table) -> None:
 
 def _by_format(table: Table, sample: Table, free: list[int], given: Any, form: str) -> Times:
     def read(rows: Table, columns: list[int]) -> Any:
-        first, *rest = (rows.cells[k].astype("string").str.strip() for k in columns)
-        if first.str.isdigit().all() and not rest:  # a number has lost its leading zeros
-            first = first.str.zfill(len(pd.Timestamp("2000").strftime(form)))
-        text = sum((" " + each for each in rest), first)
+        text = _joined(rows, columns)
+        if text.str.isdigit().all():  # a number has lost its leading zeros
+            text = text.str.zfill(len(pd.Timestamp("2000").strftime(form)))
         return pd.to_datetime(text, format=form, errors="coerce", utc="%z" in form).rename("date")
 
     neighbours = (free[k : k + count] for count in (1, 2, 3) for k in range(len(free)))
@@ -98,6 +103,11 @@ def _by_format(table: Table, sample: Table, free: list[int], given: Any, form: s
     return _complete(read(table, used), table, used, used)
 
 
+def _joined(table: Table, columns: Sequence[int]) -> Any:
+    first, *rest = (table.cells[k].astype("string").str.strip() for k in columns)
+    return sum((" " + each for each in rest), first)
+
+
 def _holds_dates(cells: "pd.Series[Any]") -> bool:
     found = [bool(DATE.fullmatch(str(cell).strip())) for cell in cells.dropna().iloc[:40]]
     return cells.dtype.kind in "mM" or 2 * sum(found) > len(found)
@@ -105,7 +115,7 @@ def _holds_dates(cells: "pd.Series[Any]") -> bool:
 
 def _runs(table: Table, column: int, values: "pd.Series[float]") -> bool:
     """Whether numbers are plainly a time or an index: by name, as dates, or by even steps."""
-    steps, steady = np.diff(values.dropna()), one_way(values)
+    steps, steady = np.diff(values.dropna()), one_way(values.dropna().to_numpy())
     if table.is_called(column, TIME):
         return True
     if len(steps) < 2 or not np.isfinite(steps).all() or steady < min(0.9, 1 - 1 / len(steps)):
@@ -124,9 +134,9 @@ def _runs(table: Table, column: int, values: "pd.Series[float]") -> bool:
 def _dates(table: Table, column: int, order: str | None) -> "pd.Series[Any]":
     """A column of dates; or, in hours, of times of day."""
     cells = table.cells[column]
-    for k in table.columns[column + 1 :][:1]:  # AM or PM, or the zone, may stand apart
-        if re.fullmatch("[AP]M|[A-Z]{1,2}[SDE]T", str(table.cells[k].iloc[0])):
-            joined = cells.astype("string") + " " + table.cells[k].astype("string")
+    for k in table.columns[column + 1 :][:2]:  # AM or PM, or the zone, may stand apart
+        if re.fullmatch(r"[AP]M|[A-Z]{1,2}[SDE]T|[-+]\d\d:\d\d", str(table.cells[k].iloc[0])):
+            joined = _joined(table, range(column, k + 1))
             cells = joined if DATE.fullmatch(str(joined.iloc[0])) else cells
     if cells.dtype.kind == "M":
         return cells
