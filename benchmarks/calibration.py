@@ -1,103 +1,102 @@
-"""False-alarm rates and power of `check`. The one argument is the number of seeds."""
+"""False-alarm rates and power of `check`: `python -m benchmarks.calibration [PART] [RUNS]`."""
 
 import sys
 import warnings
 from functools import partial
 
 import numpy as np
+import statsmodels.api as sm
 from statsmodels.stats.diagnostic import acorr_ljungbox
 
 import lagspace as ls
 from benchmarks.harness import heading, over_seeds, row
-from tests import processes
+from tests import processes, verdicts
 
-SEEDS = int(sys.argv[1]) if sys.argv[1:] else 1000
 #: The replicates at each length. Fewer than the default cost power, but don't change the level.
-LENGTHS = {100: 199, 300: 199, 2000: 99}
+LENGTHS = {100: 99, 300: 99, 2000: 39}
 
 
-def with_noise(noise):
-    return lambda n, seed: (processes.ar2(n, seed, noise), ls.AR(2))
+def checked(case, seed, **options):
+    x, model, *exog = case
+    with warnings.catch_warnings(action="ignore"):
+        return ls.check(x, model, exog=exog[0] if exog else None, rng=seed, **options)
 
 
-def trials(n, seed):
-    return [processes.ar2(n // 20, [seed, k]) for k in range(20)], ls.AR(2)
-
-
-def fixed_predictions(n, seed):
-    x = processes.ar2(n, seed)
-    return x, ls.AR(2).fit(x).predict(x)
-
-
-#: For each case, a series with its correct model, and whether the noise is independent.
-CORRECT = {
-    **{name: (with_noise(name), "garch" not in name) for name in processes.NOISES},
-    "rounded": (lambda n, seed: (processes.rounded(processes.ar2(n, seed)), ls.AR(2)), True),
-    "small counts": (lambda n, seed: (processes.small_counts(n, seed), ls.AR(1)), False),
-    "10% gaps": (
-        lambda n, seed: (processes.with_gaps(processes.ar2(n, seed), seed), ls.AR(2)),
-        True,
-    ),
-    "twenty trials": (trials, True),
-    "nonlinear": (lambda n, seed: (processes.noisy_henon(n, seed), ls.Polynomial("x1^2+x2")), True),
-    "fixed predictions": (fixed_predictions, True),
-}
-WRONG = {
-    "four Hénon maps, 512 points": lambda seed: (ls.datasets.henon_sum(512, rng=seed), ls.AR(6)),
-    "planted lag 3, 300 points": lambda seed: (processes.planted(300, seed), ls.AR(2)),
-    "the same, 1% outliers": lambda seed: (
-        processes.with_outliers(processes.planted(300, seed), seed),
-        ls.AR(2),
-    ),
-    "interaction, 300 points": lambda seed: (processes.interaction(300, seed), ls.AR(2)),
-}
-
-
-def checked(x, model, seed, **options):
-    # A stream of its own, apart from the one that made the series.
-    return ls.check(x, model, rng=[seed, 99], **options)
-
-
-def false_alarms(case, n, seed):
-    found = checked(*CORRECT[case][0](n, seed), seed, n_resamples=LENGTHS[n])
+def rejections(make, n, seed):
+    with warnings.catch_warnings(action="ignore"):
+        found = checked(make(n, seed), seed, n_resamples=LENGTHS[n])
     return found.mean.rejected, found.dependence.rejected
 
 
-def power(case, seed):
-    x, model = WRONG[case](seed)
-    found = checked(x, model, seed)
+def false_alarms(title, cases, lengths, seeds):
+    columns = [f"{verdict}, {n}" for verdict in ("mean", "dependence") for n in lengths]
+    heading(f"{title} ({len(seeds)} runs; in brackets the noise is dependent)", "truth", *columns)
+    means, dependences = [], []
+    for name, (make, independent) in cases.items():
+        rates = [over_seeds(partial(rejections, make, n), seeds) for n in lengths]
+        mean, dependence = np.mean(rates, axis=1).T
+        means += [*mean]
+        dependences += [*dependence] * independent
+        shown = [f"{rate:.1%}" if independent else f"({rate:.0%})" for rate in dependence]
+        row(name, *(f"{rate:.1%}" for rate in mean), *shown)
+    for name, rates in ("mean", means), ("dependence", dependences):
+        print(f"\n{name}: {np.mean(rates):.1%} on average, {max(rates):.1%} at most")
+
+
+def detections(name, seed):
+    x, model = verdicts.WRONG[name](seed)
+    found = checked((x, model), seed)
     residuals = (x - model.fit(x).predict(x))[len(model.lags) :]
     with warnings.catch_warnings(action="ignore"):
         ljung_box = acorr_ljungbox(residuals, [len(model.lags) + 10], model_df=len(model.lags))
     return (
         found.mean.rejected,
+        checked((x, None), seed, n_resamples=199).mean.rejected,
         found.dependence.rejected,
-        3 in found.mean.lags,
-        bool(set(found.mean.lags) - {3}),
         ljung_box["lb_pvalue"].item() <= 0.05,
         ls.bds(residuals, n_resamples=0).pvalue[2] <= 0.05,
     )
 
 
-def percent(share):
-    return f"{share:.1%}"
+def naming(name, seed):
+    case, lag = verdicts.PLANTED[name](seed)
+    lags = checked(case, seed, n_resamples=199).mean.lags
+    return lag in lags, bool(set(lags) - {lag})
+
+
+def driver(weights, memory, seed):
+    """Beside an F test, with White's variance, of the same four lags of the driver."""
+    x, z = verdicts.driven(200, seed, weights, memory)
+    design = sm.add_constant(np.column_stack([x[3:-1], processes.lag_matrix(z, 4)[:, 1:]]))
+    robust = sm.OLS(x[4:], design).fit(cov_type="HC3").f_test(np.eye(6)[2:]).pvalue
+    return checked((x, ls.AR(1), {"z": z}), seed, n_resamples=199).mean.rejected, robust <= 0.05
+
+
+def shares(function, seeds):
+    return [f"{share:.1%}" for share in over_seeds(function, seeds).mean(axis=0)]
+
+
+def power(seeds):
+    columns = "mean", "mean, no model given", "dependence", "Ljung-Box", "BDS"
+    heading(f"Power ({len(seeds)} runs)", "truth", *columns)
+    for name in verdicts.WRONG:
+        row(name, *shares(partial(detections, name), seeds))
+    heading("Naming", "fault", "its lag is named", "an innocent lag is named")
+    for name in verdicts.PLANTED:
+        row(name, *shares(partial(naming, name), seeds))
+    heading("A linear driver", "weights of its lags", "its own AR(1)", "mean", "robust F test")
+    for weights in (0, 0.15), (0.22,), (0.1, 0.1, 0.1, 0.1):
+        for memory in 0, 0.7:
+            scaled = np.array(weights) * (1 - memory**2) ** 0.5
+            row(weights, memory, *shares(partial(driver, scaled, memory), seeds))
 
 
 if __name__ == "__main__":
-    names = "mean", "dependence", "names lag 3", "names another lag", "Ljung-Box", "BDS"
-    heading(f"Power ({SEEDS} seeds)", "truth", *names)
-    for case in WRONG:
-        row(case, *map(percent, over_seeds(partial(power, case), range(SEEDS)).mean(axis=0)))
-
-    verdicts = [f"{verdict}, {n}" for verdict in ("mean", "dependence") for n in LENGTHS]
-    heading("False alarms (brackets: the noise is not independent)", "truth", *verdicts)
-    means, dependences = [], []
-    for case, (_, independent) in CORRECT.items():
-        rates = [over_seeds(partial(false_alarms, case, n), range(SEEDS)) for n in LENGTHS]
-        mean, dependence = np.mean(rates, axis=1).T
-        means += [*mean]
-        dependences += [*dependence] * independent
-        shown = [percent(rate) if independent else f"({rate:.0%})" for rate in dependence]
-        row(case, *map(percent, mean), *shown)
-    for name, rates in ("mean", means), ("dependence", dependences):
-        print(f"\n{name}: {np.mean(rates):.1%} on average, {max(rates):.1%} at most")
+    runs = range(int(sys.argv[2]) if sys.argv[2:] else 400)
+    parts = {
+        "power": power,
+        "level": partial(false_alarms, "Correct models", verdicts.CORRECT, LENGTHS),
+        "libraries": partial(false_alarms, "Other libraries' models", verdicts.FOREIGN, [300]),
+    }
+    for part in sys.argv[1:2] or parts:
+        parts[part](runs)

@@ -4,11 +4,11 @@ from .bootstrap.tables import Significance as Significance
 from .bootstrap.tables import StatisticTest as StatisticTest
 from .checking.check import check as check
 from .checking.check import compare as compare
+from .checking.comparison import Comparison as Comparison
 from .checking.findings import Interaction as Interaction
 from .checking.findings import Verdict as Verdict
 from .checking.patterns import Pattern as Pattern
 from .checking.verdict import Check as Check
-from .checking.verdict import Comparison as Comparison
 from .classical.bds import BDS as BDS
 from .classical.bds import bds as bds
 from .classical.delay import DelaySelection as DelaySelection

@@ -1,15 +1,17 @@
 """Does the model miss something, and at which lag?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from lagspace import defaults
-from lagspace.checking.examination import examine
+from lagspace.checking.comparison import Comparison
+from lagspace.checking.examination import Examination
+from lagspace.checking.reach import default_lags
 from lagspace.checking.settings import Settings
-from lagspace.checking.verdict import Check, Comparison
-from lagspace.models.candidate import Candidate, as_candidate, shared_times
+from lagspace.checking.verdict import Check
+from lagspace.models.candidate import as_candidate, shared_times
 from lagspace.models.polynomial import ar_by_aic
 from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.options import checks_options
@@ -17,14 +19,12 @@ from lagspace.runtime.seeds import streams
 from lagspace.runtime.types import Lags, Seed, SeriesLike, Workers
 from lagspace.series.artifacts import spikes
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import SERIES, Lag, consecutive, parse_lags, reach
-from lagspace.series.recording import Recording
-from lagspace.series.splits import at_random
+from lagspace.series.lags import SERIES, consecutive, parse_lags
+from lagspace.series.scale import require_variation
+from lagspace.series.splits import evenly
 
 MAX_ROWS = 65_536
 LEAST_ROWS = 20
-#: By default, test this many lags past the model's, and at least and at most this many.
-EXTRA_LAGS, FEWEST_LAGS, MOST_LAGS = 3, 4, 36
 
 
 def check(
@@ -44,34 +44,65 @@ def check(
 ) -> Check:
     """Test whether a model misses something, and name the lags where it does.
 
-    There are two verdicts, each corrected for all the lags and radii tried. `mean`: could a
-    better model predict the value? `dependence`: is the residual anything but independent
-    noise? Changing volatility counts for the second, and not for the first.
+    There are two verdicts, each corrected for everything that it tries. `mean`: could a better
+    model predict the value? `dependence`: is the residual anything but independent noise?
+    Changing volatility counts for the second, and not for the first.
 
     Parameters
     ----------
     x : series
+        One series, or a list of trials.
     model : optional
-        A lagspace model, a fitted statsmodels or arch result, or one-step predictions of `x`.
-        By default, the AR whose order has the lowest AIC.
+        A lagspace model, a fitted statsmodels or arch result (:doc:`/check` lists the classes),
+        or one-step predictions of `x`. By default, the AR whose order has the lowest AIC.
     lags : int or sequence, optional
-        The lags to test. By default they run three past the model's.
+        The lags to test. By default they run three past the model's, and reach any cycle or
+        season that the series shows.
     exog : mapping, DataFrame or series, optional
         Drivers, tested at the same lags. Put 0 among `lags` to test their present value.
     level : float
         The false-alarm rate of each verdict.
     n_resamples : int
+        The number of replicates behind each verdict.
     keep_outliers : bool
-        By default a few lone wild values are treated as gaps, and the result says so.
+        By default a few lone wild values are treated as gaps, if nothing in the past explains
+        them, and the result says so.
     delay : int
         The spacing of the lags of an oversampled series.
     theiler : int
-        Dependence ignores pairs this close in time. The mean verdict holds its level without.
+        ρ and ξ ignore pairs this close in time. The other statistics count no pairs, so they need
+        no such window.
     max_rows : int or None
-        On a longer series the mean uses this many rows, chosen by the seed, and dependence,
-        whose cost is quadratic, a 32nd as many (but no fewer than 512).
+        On a longer series, use this many evenly spread rows.
     rng, workers
-        See :doc:`/conventions`.
+        The seed of the replicates, and the threads; see :doc:`/conventions`.
+
+    Returns
+    -------
+    Check
+        Its `mean` and `dependence` each give a `pvalue`, whether the model is `rejected`, and the
+        `lags` at fault.
+
+    See Also
+    --------
+    compare : Several models on the same rows.
+    significance : Single indicators, against a null of your choice.
+
+    Notes
+    -----
+    For functions g of a lag, of two lags or of time, the mean's statistic is s' V⁻¹ s, with the
+    score s = Σ g r over the residuals r, and V = Σ g g' r². Its replicates flip the residuals'
+    signs. Dependence takes the same statistic of the residuals' sizes, and Manuca & Savit's ρ and
+    ξ, against shuffled residuals. Each verdict sets its largest statistic against the largest in
+    each replicate.
+
+    References
+    ----------
+    Manuca and Savit (1995), Santa Fe Institute working paper 95-09-075, section II.
+
+    Tsay (1986), Nonlinearity tests for time series, Biometrika 73, 461-466.
+
+    Westfall and Young (1993), Resampling-Based Multiple Testing, Wiley.
 
     Examples
     --------
@@ -114,7 +145,30 @@ def compare(
 ) -> Comparison:
     """Check several models on the same rows and lags, and set them in one table.
 
-    `models` maps names to anything that `check` takes. The options are those of `check`.
+    Parameters
+    ----------
+    x : series
+        One series, or a list of trials.
+    models : mapping
+        From names to anything that `check` takes.
+    lags, exog, level, n_resamples, keep_outliers, delay, theiler, max_rows, rng, workers
+        As for `check`.
+
+    Returns
+    -------
+    Comparison
+        A mapping from each name to its `Check`, with a test of each model's error against the
+        smallest.
+
+    Notes
+    -----
+    Errors are held out wherever the model allows. The test is Diebold and Mariano's, that the
+    squared errors have the same mean, with Bonferroni's allowance for the pairs of models.
+
+    References
+    ----------
+    Diebold and Mariano (1995), Comparing predictive accuracy, Journal of Business and Economic
+    Statistics 13, 253-263.
 
     Examples
     --------
@@ -127,8 +181,7 @@ def compare(
     if not isinstance(models, Mapping) or not models:
         raise TypeError("models must map names to models, such as {'linear': AR(2)}.")
     check_integer("n_resamples", n_resamples, least=int(np.ceil(1 / level)) - 1)
-    subset_seed, *seeds = streams(rng, 5)
-    settings = Settings(level, n_resamples, theiler, max_rows, workers, *seeds)
+    settings = Settings(level, n_resamples, theiler, workers, *streams(rng, 3))
     original = as_recording(x, exog)
     values = original.values.copy()
     wild = np.zeros(0, np.intp) if keep_outliers else spikes(values, original.drivers.values())
@@ -140,28 +193,15 @@ def compare(
         name: as_candidate(ar_by_aic(recording, delay) if model is None else model, original)
         for name, model in models.items()
     }
-    tested = (
-        parse_lags(lags, delay, recording.drivers)
-        if lags is not None
-        else _default_lags([*candidates.values()], recording, delay)
-    )
+    if lags is None:
+        tested, seasons = default_lags(candidates.values(), recording, delay)
+    else:
+        tested, seasons = parse_lags(lags, delay, recording.drivers), []
     times = shared_times(recording, candidates.values(), tested, LEAST_ROWS, theiler)
-    used = times[at_random(len(times), max_rows, subset_seed)]
-    return Comparison(
-        {
-            name: examine(candidate, recording, used, tested, len(times), len(wild), settings)
-            for name, candidate in candidates.items()
-        }
-    )
-
-
-def _default_lags(
-    candidates: Sequence[Candidate], recording: Recording, delay: int
-) -> tuple[Lag, ...]:
-    own = [lag for candidate in candidates for lag in candidate.inputs]
-    longest = -(-max(reach(own), *(candidate.order for candidate in candidates)) // delay)
-    own += [Lag(SERIES, candidate.season) for candidate in candidates if candidate.season]
-    count = min(max(longest + EXTRA_LAGS, FEWEST_LAGS), MOST_LAGS)
-    # In short trials every further lag costs rows: keep at least a third of them.
-    count = max(1, min(count, max(longest, recording.affordable(delay, 1 / 3))))
-    return tuple(dict.fromkeys([*parse_lags(count, delay, recording.drivers), *own]))
+    for name in dict.fromkeys(lag.channel for lag in tested if lag.is_driver):
+        driver = recording.channel(name)
+        require_variation(driver[~np.isnan(driver)], f"The driver {name!r}")
+    heights = original.values[wild] - np.median(recording.present)
+    used = times[evenly(len(times), max_rows)]
+    examination = Examination(recording, used, len(times), tested, seasons, heights, settings)
+    return Comparison({name: examination.of(each) for name, each in candidates.items()})

@@ -1,93 +1,86 @@
-"""The dependence verdict, Manuca & Savit's: is the residual anything but independent noise?
+"""The dependence verdict: is the residual anything but independent noise?
 
-ρ and ξ at each lag and radius, against replicates whose residuals are shuffled.
+Two sets of statistics share it, each against replicates whose residuals are shuffled. Manuca &
+Savit's ρ and ξ see any change of shape; score tests of the residuals' sizes see the spread move.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from lagspace.bootstrap.resample import resample
-from lagspace.bootstrap.stepdown import Family, step_down
+from lagspace.bootstrap.stepdown import StepDown, step_down
 from lagspace.bootstrap.surrogates import shuffled
-from lagspace.checking.regression import Regression
+from lagspace.checking.indicators import pair_evidence
+from lagspace.checking.regression import Regression, noise_scale
+from lagspace.checking.scores import BLOCK, Family, Test
 from lagspace.checking.settings import Settings
-from lagspace.neighbors.columns import Column, Variable
-from lagspace.probability.events import F, R, X, rho, xi
-from lagspace.probability.plan import Plan, indicator_values
+from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats
-from lagspace.series.lags import Lag
-from lagspace.series.scale import is_affine, robust_scale
-
-#: In robust standard deviations. They apply to the residual too, so are smaller than the mean's.
-RADII = (0.3, 0.6)
+from lagspace.series.artifacts import dithered
+from lagspace.series.bins import bin_means, bins
 
 
-def xi_applies(regression: Regression) -> list[bool]:
-    """For each lag, whether ξ can be tested: not where the prediction is affine in it alone."""
-    fitted = regression.project(regression.centred)
-    possible = regression.has_slope and regression.volatility is None
-    return [possible and not is_affine(fitted, column) for column in regression.table.past.T]
-
-
-def judge_dependence(regression: Regression, with_xi: Sequence[bool], settings: Settings) -> Family:
-    """The evidence against each lag."""
-    scorer = _Scorer(regression, with_xi, settings.theiler)
-    errors = regression.residuals
-    if regression.volatility is not None:
-        errors = errors / regression.volatility
-    replicates = resample(
-        partial(_replicate_scores, scorer, errors),
-        settings.n_resamples,
-        len(errors),
-        settings.dependence_seed,
-        settings.workers,
+def judge_dependence(
+    regression: Regression, with_xi: Sequence[bool], step: float, settings: Settings
+) -> StepDown:
+    """The evidence against each lag, of data that was rounded to `step`, or 0."""
+    if step:  # the same dither every time, so that only the replicates depend on the seed
+        target = dithered(regression.table.target, step, spawned(0))
+        regression = replace(regression, table=regression.table._replace(target=target))
+    evidence = np.fmax(
+        spread_evidence(regression, settings), pair_evidence(regression, with_xi, settings)
     )
-    sizes = [len(RADII) * (1 + both) for both in with_xi]
-    # A lag's statistics are noisy views of one thing, so their sum is stronger than their largest.
-    return step_down(scorer(errors[np.newaxis]), replicates, sizes, settings.level, pool=True)
+    return step_down(evidence[0], evidence[1:], settings.level)
 
 
-class _Scorer:
-    """ρ and ξ of the series that some errors make."""
-
-    def __init__(self, regression: Regression, with_xi: Sequence[bool], theiler: int) -> None:
-        self.regression, self.clock, self.theiler = regression, regression.table.clock, theiler
-        self.fitted = regression.project(regression.centred)
-        lags = regression.table.lags
-        self.plan = Plan(
-            kind(lag)
-            for lag, both in zip(lags, with_xi, strict=True)
-            for kind in (rho, xi)[: 1 + both]
-        )
-        self.fixed = dict(zip(lags, map(_columns, regression.lag_variables), strict=True))
-
-    def __call__(self, errors: Floats) -> Floats:
-        values = {R: errors}
-        if self.regression.volatility is None:
-            shift = self.regression.project(errors)
-            values = {X: self.fitted + errors, F: self.fitted + shift, R: errors - shift}
-        used = values.keys() & self.plan.conditions
-        columns = self.fixed | {lag: _columns(Variable(values[lag])) for lag in used}
-
-        def column(radius: int, lag: Lag) -> Column:
-            return columns[lag][radius]
-
-        times = np.arange(errors.shape[1])
-        counts = [
-            self.plan.count(partial(column, radius), times, self.theiler, self.clock)
-            for radius in range(len(RADII))
-        ]
-        return indicator_values(np.stack(counts, axis=2)).reshape(len(errors), -1)
+def spread_evidence(regression: Regression, settings: Settings) -> Floats:
+    """(1 + replicate, lag), starting with the data's. Its weights sum to 1."""
+    rows, errors = len(regression.terms), regression.errors
+    family = Family(
+        _spread_tests(regression), np.full((rows, 1), rows**-0.5), len(regression.curves)
+    )
+    errors = errors / noise_scale(errors)
+    block = partial(_shuffled_evidence, family, regression, errors)
+    null = resample(
+        block, settings.n_resamples, rows, settings.spread_seed, settings.workers, least=BLOCK // 2
+    )
+    return np.vstack([family.of_independent(_sizes(errors[np.newaxis])), null])
 
 
-def _columns(variable: Variable) -> list[Column]:
-    scale = robust_scale(variable.ascending)
-    return [variable.within(mu * scale) for mu in RADII]
+def spread_ratio(residuals: Floats, column: Floats) -> float:
+    """The typical error where it is largest, over where it is smallest, in fifths of a lag."""
+    labels = bins(column, 5)
+    spreads = bin_means(np.abs(residuals - bin_means(residuals, labels)[labels]), labels)
+    spreads = spreads[spreads > 0]
+    return float(spreads.max() / spreads.min()) if len(spreads) else np.nan
 
 
-def _replicate_scores(
-    scorer: _Scorer, errors: Floats, generator: np.random.Generator, size: int
+def _spread_tests(regression: Regression) -> Iterator[Test]:
+    """Each lag's size and curves; and the sizes of all together, which is volatility."""
+    curves, weight = regression.curves, 0.8 / len(regression.curves)
+    for k, each in enumerate(curves):
+        yield Test(each.smooth[1:2], 0.4 * weight, [k])
+        yield Test(each.smooth, 0.4 * weight, [k])
+        yield Test(each.rough, 0.2 * weight, [k])
+    yield Test(np.sum([each.smooth[1:2] for each in curves], axis=0), 0.2, range(len(curves)))
+
+
+def _sizes(errors: Floats) -> Floats:
+    """As sensitive as the square for usual errors, but not ruled by a heavy tail."""
+    return np.log1p(np.square(errors, dtype=np.float32))
+
+
+def _shuffled_evidence(
+    family: Family,
+    regression: Regression,
+    errors: Floats,
+    generator: np.random.Generator,
+    size: int,
 ) -> Floats:
-    return scorer(shuffled(errors, generator, size))
+    errors = shuffled(errors, generator, size)
+    if regression.volatility is None:
+        errors -= regression.project(errors)
+    return family.of_independent(_sizes(errors))

@@ -1,167 +1,195 @@
 """One model, one set of rows: fit it, run both tests, and gather what they found."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lagspace.bootstrap.stepdown import Family
+from lagspace.bootstrap.stepdown import StepDown
 from lagspace.checking import patterns
-from lagspace.checking.dependence import judge_dependence, xi_applies
-from lagspace.checking.effects import spread_ratio, variance_explained
-from lagspace.checking.findings import Interaction, Verdict
-from lagspace.checking.mean import interacting, judge_mean
+from lagspace.checking.dependence import judge_dependence, spread_ratio
+from lagspace.checking.findings import NEGLIGIBLE_EFFECT, Interaction, Verdict
+from lagspace.checking.indicators import xi_applies
+from lagspace.checking.lineup import Lineup
+from lagspace.checking.mean import explain, judge_mean
 from lagspace.checking.regression import Regression
 from lagspace.checking.settings import Settings
-from lagspace.checking.verdict import Check, untested
+from lagspace.checking.verdict import Check
 from lagspace.models.candidate import Candidate
 from lagspace.probability.indicator import EXACT_FIT
 from lagspace.results.result import undecided
-from lagspace.runtime.types import Integers, LagLike
-from lagspace.series.artifacts import dithered, rounding_step
-from lagspace.series.lags import Lag, describe_lags
+from lagspace.runtime.types import Floats, Integers
+from lagspace.series.artifacts import rounding_step
+from lagspace.series.lags import Lag
 from lagspace.series.recording import Recording
-from lagspace.series.scale import is_exact, require_variation
-from lagspace.series.splits import at_random
-
-#: Dependence takes one row in this many of `max_rows`, but no fewer than the least.
-DEPENDENCE_DIVISOR, LEAST_DEPENDENCE_ROWS = 32, 512
+from lagspace.series.scale import is_constant, is_exact
 
 
-def examine(
-    candidate: Candidate,
-    recording: Recording,
-    times: Integers,
-    lags: tuple[Lag, ...],
-    available: int,
-    outliers: int,
-    settings: Settings,
-) -> Check:
-    """Check one candidate. The numbers of `available` rows and of `outliers` are only reported."""
-    table = recording.table(lags, times)
-    require_variation(table.target, "x")
-    for lag, column in zip(lags, table.past.T, strict=True):
-        require_variation(column, describe_lags([lag]).capitalize())
-    model, predictions, held_out, terms = candidate.assess(recording, times)
-    errors = table.target - held_out
-    faults = patterns.calibration(errors, predictions) if terms is None else []
-    design = predictions[:, np.newaxis] if terms is None else terms
-    volatility = None if candidate.volatility is None else candidate.volatility[times]
-    regression = Regression(table, design, volatility)
+@dataclass(frozen=True)
+class Examination:
+    """What the models of one call share."""
 
-    public = tuple(lag.public for lag in lags)
-    exact = is_exact(regression.residuals, table.target)
-    mean = dependence = untested(public, len(times))
-    step, with_xi = 0.0, [True] * len(lags)
-    features: dict[str, str] = {}
-    remarks = []
-    if exact:
-        if not is_exact(np.append(errors, 0), table.target):
+    recording: Recording
+    #: The rows that are used, and how many they were chosen from.
+    times: Integers
+    available: int
+    lags: tuple[Lag, ...]
+    #: The lengths of the seasons or cycles that the lags were made to reach.
+    seasons: list[int]
+    #: How far above the median each of the outliers was.
+    outliers: Floats
+    settings: Settings
+
+    def of(self, candidate: Candidate) -> Check:
+        """Check one candidate on its model's own scale, and score it in the series' units."""
+        found = self._as_it_stands(*candidate.on_own_scale(self.recording))
+        if candidate.model is None or not (scale := candidate.model.transform).name:
+            return found
+        values = self.recording.values[self.times]
+        errors = values - scale.mean(scale.forward(values) - found.errors, scale.bias(found.errors))
+        model = candidate.assess(self.recording, self.times).model
+        return replace(found, model=model, errors=errors, rmse=_rms(errors), log_helps=False)
+
+    def _as_it_stands(self, candidate: Candidate, recording: Recording) -> Check:
+        settings, table = self.settings, recording.table(self.lags, self.times)
+        model, predictions, held_out, terms = candidate.assess(recording, self.times)
+        errors, volatility = table.target - held_out, candidate.volatility
+        regression = Regression(
+            table,
+            predictions,
+            predictions[:, np.newaxis] if terms is None else terms,
+            None if volatility is None else volatility[self.times],
+        )
+        # Terms that the model doesn't fit itself stand for a smoother's bias.
+        smoothed = terms is not None and terms.size > 0 and not candidate.refitted
+        nothing = StepDown(np.full(len(self.lags), np.nan), np.full(len(self.lags), np.nan), np.nan)
+        mean = dependence = self._verdict(nothing, nothing.evidence)
+        step, with_xi, remarks = 0.0, [True] * len(self.lags), {}
+        eventless = is_constant(table.target)
+        exact = not eventless and is_exact(regression.residuals, table.target)
+        if eventless:
+            undecided("x has one value in every row that can be tested: too few events to tell.")
+        elif exact and is_exact(np.append(errors, 0), table.target):
+            undecided(f"{EXACT_FIT}, so there is nothing to test.")
+        elif exact and not smoothed:
             raise ValueError(
                 f"x is exactly a constant plus a multiple of the predictions of {candidate.name}: "
                 "the residuals are constant once that wrong offset or slope is mended."
             )
-        undecided(f"{EXACT_FIT}, so there is nothing to test.")
-    else:
-        faults += patterns.in_time(regression.residuals, times)
-        mean = _mean(regression, public, faults, settings)
-        step = rounding_step(table.target, float(regression.residuals.std()))
-        with_xi = xi_applies(regression)
-        dependence = _dependence(regression, public, with_xi, step, settings)
-        features = patterns.remarks_on_series(table.target, times)
-        if terms is not None and not candidate.refitted:
-            bias = max(0, 1 - regression.residuals.var() / errors.var())
-            remarks.append(
-                f"The kernel's smoothing bias (up to {bias:.0%} of the residual variance) was set "
-                "aside: the question is whether its lags are enough."
+        elif not exact:
+            faults = (
+                [] if candidate.refitted or smoothed else [patterns.offset(errors, self.outliers)]
             )
-    return Check(
-        mean=mean,
-        dependence=dependence,
-        name=candidate.name,
-        model=model,
-        refitted=candidate.refitted,
-        exact=exact,
-        lags=public,
-        level=settings.level,
-        n_resamples=settings.n_resamples,
-        rows=len(times),
-        available_rows=available,
-        rmse=float(np.sqrt(np.mean(errors**2))),
-        dither=step,
-        outliers=outliers,
-        without_xi=[lag for lag, xi in zip(public, with_xi, strict=True) if not xi],
-        features=[*features],
-        remarks=[*features.values(), *remarks],
-        residuals=table.target - predictions,
-        past=table.past,
-    )
+            faults += [patterns.slope(errors, predictions)] * (terms is None)
+            mean = self._mean(regression, candidate.inputs if smoothed else (), faults)
+            step = rounding_step(table.target, float(regression.residuals.std()))
+            with_xi = xi_applies(regression)
+            ratios = [spread_ratio(regression.errors, column) for column in table.past.T]
+            dependence = self._verdict(
+                judge_dependence(regression, with_xi, step, settings), ratios
+            )
+            remarks = patterns.remarks_on_series(table.target, self.times)
+        rows, spent = regression.basis.shape
+        unbiased = regression.residuals.var() * rows / (rows - spent)
+        return Check(
+            mean=mean,
+            dependence=dependence,
+            name=candidate.name,
+            model=model,
+            refitted=candidate.refitted,
+            exact=exact,
+            lags=tuple(lag.public for lag in self.lags),
+            level=settings.level,
+            n_resamples=settings.n_resamples,
+            rows=rows,
+            available_rows=self.available,
+            rmse=_rms(errors),
+            dither=step,
+            outliers=len(self.outliers),
+            without_xi=[lag.public for lag, xi in zip(self.lags, with_xi, strict=True) if not xi],
+            features=[*remarks],
+            events=int(np.count_nonzero(table.target != np.median(table.target))),
+            start_up=candidate.start_up,
+            smoothing_bias=max(0.0, float(1 - unbiased / errors.var())) if smoothed else None,
+            remarks=[*remarks.values()],
+            seasons=self.seasons,
+            log_helps=_log_helps(table.target, regression),
+            residuals=table.target - predictions,
+            errors=errors,
+            past=table.past,
+        )
+
+    def _mean(
+        self, regression: Regression, excused: Sequence[Lag], faults: list[patterns.Pattern]
+    ) -> Verdict:
+        settings, starts = self.settings, np.array([*map(_start, self.recording.places)])
+        trials = np.maximum.accumulate(starts).searchsorted(self.times, "right") - 1
+        lineup = Lineup(regression, trials, self.times - starts[trials], excused)
+        pvalue, test, named, rest, basis = judge_mean(lineup, settings)
+        left = float(rest.var() / regression.residuals.var())
+        effects = [
+            named[k].effect if k in named else left and left * explain(suspect, rest, basis).effect
+            for k, suspect in enumerate(lineup.suspects[: len(self.lags)])
+        ]
+        floor = 1 / (settings.n_resamples + 1)
+        faults = [replace(each, pvalue=max(each.pvalue, floor)) for each in faults]
+        pvalue = float(np.fmin.reduce([pvalue, *(each.pvalue for each in faults)]))
+        faults, interactions = [each for each in faults if each.pvalue <= settings.level], []
+        for k, (_, form, effect) in named.items():
+            suspect, own = lineup.suspects[k], float(test.pvalues[k])
+            if len(suspect.lags) == 2:
+                first, second = suspect.lags
+                interactions.append(Interaction((first.public, second.public), own, effect))
+            # What is left of a fault in the lags comes and goes, and so looks like a slight change.
+            elif not suspect.lags and (effect > NEGLIGIBLE_EFFECT or k == next(iter(named))):
+                where = None
+                if form.row is not None:
+                    trial = int(trials[form.row])
+                    label = self._label(trial, self.times[form.row])
+                    where = trial if suspect.kind.startswith("trial") else label
+                faults.append(
+                    patterns.Pattern(suspect.kind, own, form.size or effect, effect, where)
+                )
+        guilty = {lag for k in named for lag in lineup.suspects[k].lags}
+        guilty |= {lag for k, lag in enumerate(self.lags) if test.pvalues[k] <= settings.level}
+        return replace(
+            self._verdict(test, effects),
+            pvalue=pvalue,
+            rejected=pvalue <= settings.level,
+            lags=[lag.public for lag in self.lags if lag in guilty],
+            interactions=interactions,
+            patterns=faults,
+        )
+
+    def _label(self, trial: int, time: int) -> object:
+        """A time as the user knows it: by its label, or else by its position in its trial."""
+        position = int(self.recording.places[trial].searchsorted(time))
+        index = self.recording.indexes[trial]
+        return position if index is None else index[position : position + 1].tolist()[0]
+
+    def _verdict(self, test: StepDown, effects: Sequence[float] | Floats) -> Verdict:
+        lags, level = [lag.public for lag in self.lags], self.settings.level
+        evidence, pvalues, effect = (
+            dict(zip(lags, map(float, values), strict=False))
+            for values in (test.evidence, test.pvalues, effects)
+        )
+        pvalue = float(np.fmin.reduce(test.pvalues))
+        flagged = [lag for lag in lags if pvalues[lag] <= level]
+        figures = evidence, pvalues, effect, test.threshold, len(self.times)
+        return Verdict(pvalue, pvalue <= level, flagged, *figures)
 
 
-def _mean(
-    regression: Regression,
-    lags: tuple[LagLike, ...],
-    faults: Sequence[patterns.Pattern],
-    settings: Settings,
-) -> Verdict:
-    residuals, columns, level = regression.residuals, regression.table.past.T, settings.level
-    pairs = interacting(regression.table.lags)
-    family = judge_mean(regression, pairs, settings)
-    effects = [variance_explained(residuals, column) for column in columns]
-    alone = _verdict(family, lags, effects, len(residuals), level)
-
-    # A pair is named only if it is the strongest of all to hold either of its lags: a guilty
-    # lag, or a guilty pair, makes every pair that shares one of its lags look guilty too.
-    interactions, named = [], set(alone.lags)
-    for k in np.argsort(-family.evidence[len(lags) :]):
-        (a, b), pvalue = pairs[k], float(family.pvalues[len(lags) + k])
-        if pvalue <= level and named.isdisjoint((lags[a], lags[b])):
-            effect = variance_explained(residuals, columns[a], columns[b])
-            interactions.append(Interaction((lags[a], lags[b]), pvalue, effect))
-            named |= {lags[a], lags[b]}
-    lowest = max(min(fault.pvalue for fault in faults), 1 / (settings.n_resamples + 1))
-    pvalue = float(np.fmin(alone.pvalue, lowest))
-    return replace(
-        alone,
-        pvalue=pvalue,
-        rejected=pvalue <= level,
-        lags=[lag for lag in lags if lag in named],
-        interactions=interactions,
-        patterns=[fault for fault in faults if fault.pvalue <= level],
-    )
+def _rms(errors: Floats) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
 
 
-def _dependence(
-    regression: Regression,
-    lags: tuple[LagLike, ...],
-    with_xi: Sequence[bool],
-    step: float,
-    settings: Settings,
-) -> Verdict:
-    table = regression.table
-    scaled = regression.residuals / (1 if regression.volatility is None else regression.volatility)
-    effects = [spread_ratio(scaled, column) for column in table.past.T]
-    if step:
-        target = dithered(table.target, step, settings.dither_seed)
-        regression = replace(regression, table=table._replace(target=target))
-    most = settings.max_rows and max(settings.max_rows // DEPENDENCE_DIVISOR, LEAST_DEPENDENCE_ROWS)
-    regression = regression.take(at_random(len(table.times), most, settings.subset_seed))
-    times = regression.table.times
-    family = judge_dependence(regression, with_xi, settings)
-    return _verdict(family, lags, effects, len(times), settings.level)
+def _start(trial: Integers) -> int:
+    return int(trial[0]) if len(trial) else 0
 
 
-def _verdict(
-    family: Family, lags: tuple[LagLike, ...], effects: Sequence[float], rows: int, level: float
-) -> Verdict:
-    evidence, pvalues, effect = (
-        dict(zip(lags, map(float, values), strict=False))
-        for values in (family.evidence, family.pvalues, effects)
-    )
-    pvalue = float(np.fmin.reduce(family.pvalues))
-    if np.isnan(pvalue):
-        undecided("No statistic varies between replicates, so one verdict has no p-value.")
-    flagged = [lag for lag in lags if pvalues[lag] <= level]
-    return Verdict(
-        pvalue, pvalue <= level, flagged, evidence, pvalues, effect, family.threshold, rows
-    )
+def _log_helps(target: Floats, regression: Regression) -> bool:
+    """Whether the series is of amounts, whose errors grow with their level."""
+    if target.min() < 0 or is_constant(regression.predictions) or is_constant(regression.residuals):
+        return False
+    growth = np.corrcoef(np.abs(regression.residuals), regression.predictions)[0, 1]
+    return bool(growth > 3 / len(target) ** 0.5 and target.mean() < 3 * target.std())

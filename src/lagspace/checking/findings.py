@@ -7,10 +7,13 @@ from lagspace.models.model import Model
 from lagspace.results.result import result
 from lagspace.runtime.types import Floats, LagLike
 
+#: A fault that explains less of the residual variance than this is negligible.
+NEGLIGIBLE_EFFECT = 0.005
+
 
 @result
 class Interaction:
-    """Two lags that predict the residual together, though neither does alone."""
+    """Two lags that predict the residual together, beyond what each does alone."""
 
     lags: tuple[LagLike, LagLike]
     pvalue: float
@@ -28,6 +31,7 @@ class Verdict:
     #: The lags that are flagged, in the order tested. A driver's is ("name", k).
     lags: list[LagLike]
     #: By lag: the statistic in standard deviations of its replicates, and its adjusted p-value.
+    #: For the mean, these and the effects allow for the faults that were named first.
     evidence: dict[LagLike, float]
     pvalues: dict[LagLike, float]
     #: By lag: for the mean, the share of the residual variance that the lag explains; for
@@ -37,7 +41,7 @@ class Verdict:
     threshold: float
     rows: int
     interactions: list[Interaction] = field(default_factory=list)
-    #: A wrong offset or slope, a trend or a season.
+    #: A wrong offset or slope, a trend, a season, a change, or a difference between trials.
     patterns: list[Pattern] = field(default_factory=list)
 
 
@@ -73,7 +77,19 @@ class Findings:
     without_xi: list[LagLike]
     #: What dominates the series itself: "a trend", "a cycle", both or neither.
     features: list[str]
+    #: How many rows differ from the median, which for sparse data is the number of events.
+    events: int
+    #: How many of the first given predictions were left out as guesses.
+    start_up: int
+    #: For a KernelAR, the share of its squared error that was set aside as smoothing bias.
+    smoothing_bias: float | None
     remarks: list[str] = field(repr=False)
+    #: The lengths of the seasons or cycles that the default lags were made to reach.
+    seasons: list[int] = field(repr=False)
+    #: Whether the series is of amounts whose errors grow with their level.
+    log_helps: bool = field(repr=False)
+    #: The errors behind `rmse`.
+    errors: Floats = field(repr=False)
     residuals: Floats = field(repr=False)
     #: The tested lags beside the residuals, (row, lag).
     past: Floats = field(repr=False)

@@ -1,64 +1,101 @@
-"""The mean verdict: could a better model predict the value?
+"""The mean verdict: could a better model predict the value? If so, what is the model missing?
 
-If so, residuals agree in sign where the past is alike, and Σ r_i r_j over the pairs that are
-close in a lag is too large. Replicates flip the residuals' signs, which keeps any pattern in
-their size, so changing volatility raises no alarm.
+One fault makes many suspects look guilty, since lags move together. So the suspect that explains
+the residuals best is named and added to the fit, and the others are judged on what is then left.
 """
 
-from collections.abc import Sequence
-from functools import partial
-from itertools import combinations
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from lagspace.bootstrap.resample import resample
-from lagspace.bootstrap.stepdown import Family, step_down
-from lagspace.bootstrap.surrogates import flipped
-from lagspace.checking.regression import Regression
+from lagspace.bootstrap.stepdown import StepDown, step_down
+from lagspace.checking.lineup import Lineup
+from lagspace.checking.scores import BLOCK, Family, orthonormal, slow_part, whitener
 from lagspace.checking.settings import Settings
-from lagspace.neighbors.products import LANES, Neighborhoods
+from lagspace.checking.suspects import Form, Suspect
 from lagspace.runtime.types import Floats
-from lagspace.series.lags import Lag, most_recent
+from lagspace.series.scale import is_exact
 
-#: Each lag is tested at these radii, in robust standard deviations.
-RADII = (0.4, 0.8, 1.6)
-#: Interactions are sought among this many of the most recent lags.
-INTERACTING_LAGS = 12
-#: Touching cells of this width reach as far, on average, as a radius of 0.9.
-CELL = 0.6
+#: At each step the strongest few lags or pairs compete with every fault in time.
+CONTENDERS = 5
+MOST_FAULTS = 10
 
 
-def interacting(lags: Sequence[Lag]) -> list[tuple[int, int]]:
-    """The pairs of lags that are tested together, by position."""
-    return list(combinations(most_recent(lags, INTERACTING_LAGS), 2))
+class Explanation(NamedTuple):
+    """A suspect, fitted to some residuals."""
+
+    #: Schwarz's criterion of its best form, and that form.
+    merit: float
+    form: Form
+    #: The share of the residual variance that it explains, less what chance would.
+    effect: float
 
 
-def judge_mean(
-    regression: Regression, pairs: Sequence[tuple[int, int]], settings: Settings
-) -> Family:
-    """The evidence against each lag, and then against each of `pairs`."""
-    neighborhoods = Neighborhoods(regression.lag_variables, RADII, pairs, CELL)
-    residuals = regression.residuals / regression.residuals.std()
-    replicates = resample(
-        partial(_replicate_scores, regression, neighborhoods, residuals),
-        settings.n_resamples,
-        len(residuals),
-        settings.mean_seed,
-        settings.workers,
-        least=LANES,
-    )
-    sizes = [len(RADII)] * len(regression.lag_variables) + [1] * len(pairs)
-    observed = neighborhoods.scores(residuals[np.newaxis])
-    return step_down(observed, replicates, sizes, settings.level)
+class Judgement(NamedTuple):
+    #: For the whole verdict.
+    pvalue: float
+    #: For each suspect, allowing for the faults that were named before it.
+    test: StepDown
+    #: By suspect, in the order of naming. Effects are shares of the model's residual variance.
+    faults: dict[int, Explanation]
+    #: What is left once the named faults are fitted too, and the columns that span that fit.
+    rest: Floats
+    basis: Floats
 
 
-def _replicate_scores(
-    regression: Regression,
-    neighborhoods: Neighborhoods,
-    residuals: Floats,
-    generator: np.random.Generator,
-    size: int,
-) -> Floats:
-    errors = flipped(residuals, generator, size)
-    errors -= regression.project(errors)
-    return neighborhoods.scores(errors)
+def judge_mean(lineup: Lineup, settings: Settings) -> Judgement:
+    """Test every suspect, and name the faults one after another."""
+    regression, suspects = lineup.regression, lineup.suspects
+    residuals, basis, target = regression.residuals, regression.basis, regression.table.target
+    family = Family(lineup.tests(), basis, len(suspects))
+    flips, seed = family.under_flips(residuals), settings.mean_seed
+    null = resample(flips, settings.n_resamples, len(target), seed, settings.workers, least=BLOCK)
+    slowness = float(slow_part(target).var() / target.var())
+    evidence = family.observed(residuals, slowness)[0]
+    test = step_down(evidence, null, settings.level)
+
+    pvalue, faults = float(np.fmin.reduce(test.pvalues)), dict[int, Explanation]()
+    while guilty := [k for k in np.flatnonzero(test.pvalues <= settings.level) if k not in faults]:
+        strongest = sorted(guilty, key=lambda k: -evidence[k])[:CONTENDERS]
+        strongest += [k for k in guilty if not suspects[k].lags]
+        members = {(lag,) for k in strongest for lag in suspects[k].lags}
+        found = {
+            k: explain(suspect, residuals, basis)
+            for k, suspect in enumerate(suspects)
+            if k not in faults and lineup.weights[k]
+            if k in strongest or suspect.lags in members or (suspect.hides and not faults)
+        }
+        best = max(found, key=lambda k: found[k].merit)
+        if best not in guilty:  # it explains the fault better than the suspect that showed it
+            evidence[best] = evidence[strongest[0]]
+        left = float(residuals.var() / regression.residuals.var())
+        faults[best] = found[best]._replace(effect=found[best].effect * left)
+
+        terms = np.vstack([form.terms for form in suspects[best].forms(residuals, basis)])
+        basis = np.vstack([basis.T, orthonormal(terms, basis)]).T
+        residuals = residuals - basis @ (residuals @ basis)
+        others = ~np.isin(np.arange(len(suspects)), [*faults])
+        exact = is_exact(residuals, target)
+        evidence[others] = np.nan if exact else family.observed(residuals, slowness)[0, others]
+        test = step_down(evidence, null, settings.level)
+        if len(faults) == MOST_FAULTS or 2 * basis.shape[1] > len(basis):
+            break
+    return Judgement(pvalue, test, faults, residuals, basis)
+
+
+def explain(suspect: Suspect, residuals: Floats, basis: Floats) -> Explanation:
+    """Fit each of a suspect's forms to the residuals, and keep the best."""
+    rows, free, forms = len(basis), len(basis) - basis.shape[1], suspect.forms(residuals, basis)
+    terms = np.vstack([form.terms for form in forms])
+    products, overlaps, scores = terms @ terms.T, terms @ basis, terms @ residuals
+    found, stop = [], 0
+    for form in forms:
+        own = slice(stop, stop := stop + len(form.terms))
+        gains = (whitener(products[own, own], overlaps[own]) @ scores[own]) ** 2
+        freedom = min(form.freedom or len(gains), free - 1)
+        left = max(1 - float(gains.sum() / (residuals @ residuals)), 1e-12)
+        merit = -rows * math.log(left) - freedom * math.log(rows) if len(gains) else -np.inf
+        found.append(Explanation(merit, form, max(0.0, 1 - left * free / (free - freedom))))
+    return max(found, key=lambda each: each.merit)

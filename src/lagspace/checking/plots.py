@@ -32,7 +32,7 @@ def residuals(check: Findings, lag: LagLike | None, ax: Axes | None) -> Axes:
     if lag is None:
         only_spread = check.dependence.lags and not check.mean.lags
         verdict = check.dependence if only_spread else check.mean
-        lag = max(verdict.lags or check.lags, key=verdict.evidence.__getitem__)
+        lag = max(verdict.lags or check.lags, key=lambda k: np.nan_to_num(verdict.evidence[k]))
     if lag not in check.lags:
         raise ValueError(f"lag {lag!r} was not tested; choose from {list(check.lags)}.")
     column, errors = check.past[:, check.lags.index(lag)], check.residuals

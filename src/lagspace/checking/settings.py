@@ -12,10 +12,8 @@ class Settings:
     level: float
     n_resamples: int
     theiler: int
-    max_rows: int | None
     workers: Workers
     #: A stream for each use, and the same for every model.
     mean_seed: Seed
-    dependence_seed: Seed
-    dither_seed: Seed
-    subset_seed: Seed
+    spread_seed: Seed
+    pair_seed: Seed

@@ -1,14 +1,13 @@
-"""What `check` and `compare` return."""
+"""What `check` returns."""
 
-import numpy as np
 import pandas as pd
 
 from lagspace.checking import plots, wording
-from lagspace.checking.findings import Findings, Verdict
+from lagspace.checking.findings import Findings
 from lagspace.results.axes import Axes
-from lagspace.results.result import Keyed, Result, number, result
+from lagspace.results.result import Result, result
 from lagspace.runtime.types import LagLike
-from lagspace.series.lags import Lag, describe_lags, join_words
+from lagspace.series.lags import Lag
 
 
 @result
@@ -26,13 +25,18 @@ class Check(Result, Findings):
         return wording.details(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """The evidence by lag."""
+        """The evidence by lag; with drivers, by channel and lag, the series' channel being "x"."""
         columns = {}
         for name, verdict in ("mean", self.mean), ("dependence", self.dependence):
-            columns[f"{name}_evidence"] = [verdict.evidence[lag] for lag in self.lags]
-            columns[f"{name}_pvalue"] = [verdict.pvalues[lag] for lag in self.lags]
-            columns[f"{name}_effect"] = [verdict.effect[lag] for lag in self.lags]
-        return pd.DataFrame(columns, pd.Index(self.lags, name="lag", tupleize_cols=False))
+            columns[f"{name}_evidence"] = [*verdict.evidence.values()]
+            columns[f"{name}_pvalue"] = [*verdict.pvalues.values()]
+            columns[f"{name}_effect"] = [*verdict.effect.values()]
+        lags = [*map(Lag.of, self.lags)]
+        if not (drivers := {lag.channel for lag in lags if lag.is_driver}):
+            return pd.DataFrame(columns, pd.Index(self.lags, name="lag"))
+        own = "(x)" if "x" in drivers else "x"
+        keys = [(lag.channel if lag.is_driver else own, lag.steps) for lag in lags]
+        return pd.DataFrame(columns, pd.MultiIndex.from_tuples(keys, names=["channel", "lag"]))
 
     def _display(self) -> pd.DataFrame:
         def cells(lag: LagLike) -> dict[str, str]:
@@ -46,10 +50,9 @@ class Check(Result, Findings):
                 "spread ratio": f"{dependence.effect[lag]:.2f}",
             }
 
-        lags = () if self.exact else self.lags
-        return pd.DataFrame(
-            map(cells, lags), pd.Index([Lag.of(lag).label for lag in lags], name="lag")
-        )
+        lags = wording.leading_lags(self)
+        index = pd.Index([Lag.of(lag).label for lag in lags], name="lag")
+        return pd.DataFrame(map(cells, lags), index).replace(r"^nan.?$", "-", regex=True)
 
     def _marked(self, pvalue: float) -> str:
         return f"{pvalue:.3f}{'*' if pvalue <= self.level else ' '}"
@@ -61,60 +64,3 @@ class Check(Result, Findings):
     def plot_residuals(self, lag: LagLike | None = None, ax: Axes | None = None) -> Axes:
         """The residual against a lag, with its local mean and spread; by default the worst lag."""
         return plots.residuals(self, lag, ax)
-
-
-@result
-class Comparison(Keyed[str, Check]):
-    """Several models on the same rows, as a mapping from their names to :class:`Check`."""
-
-    checks: dict[str, Check]
-
-    @property
-    def rows(self) -> int:
-        """The number of rows that every model was checked on."""
-        return next(iter(self.values())).rows
-
-    @property
-    def conclusion(self) -> str:
-        """The finding, in one sentence."""
-        best = min(self, key=lambda name: self[name].rmse)
-        passed = [str(name) for name, check in self.items() if not check.mean.rejected]
-        verdict = f"{join_words(passed)} show{'s' * (len(passed) == 1)} no fault in the mean"
-        return (
-            f"{best} has the smallest error on the {self.rows:,} shared rows; "
-            f"{verdict if passed else 'every model misses something'}."
-        )
-
-    @property
-    def details(self) -> list[str]:
-        """How the errors were measured."""
-        return [
-            "Errors are held out for AR, Polynomial, KernelAR and Regressor. Other models' are "
-            "as they come, which flatters any that were fitted to this series."
-        ]
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each model."""
-        rows = [
-            {
-                "rmse": check.rmse,
-                "mean_pvalue": check.mean.pvalue,
-                "mean_lags": check.mean.lags,
-                "dependence_pvalue": check.dependence.pvalue,
-                "dependence_lags": check.dependence.lags,
-                "refitted": check.refitted,
-                "rows": check.rows,
-            }
-            for check in self.values()
-        ]
-        return pd.DataFrame(rows, pd.Index(list(self), name="model"))
-
-    def _display(self) -> pd.DataFrame:
-        frame = self.to_frame().drop(columns="rows")
-        return frame.map(lambda v: describe_lags(v) if isinstance(v, list) else number(v))
-
-
-def untested(lags: tuple[LagLike, ...], rows: int) -> Verdict:
-    """The verdict where there is nothing to test."""
-    blank = dict.fromkeys(lags, np.nan)
-    return Verdict(np.nan, False, [], blank, blank, blank, np.nan, rows)

@@ -1,6 +1,8 @@
 """A check in words that someone who hasn't read the papers can act on."""
 
-from lagspace.checking.findings import Findings, Verdict
+import numpy as np
+
+from lagspace.checking.findings import NEGLIGIBLE_EFFECT, Findings, Verdict
 from lagspace.checking.patterns import Pattern
 from lagspace.probability.indicator import EXACT_FIT
 from lagspace.runtime.types import LagLike
@@ -8,11 +10,20 @@ from lagspace.series.lags import Lag, describe_lags, join_words
 
 #: A fault that explains less of the residual variance than this is called small.
 SMALL_EFFECT = 0.02
+#: With fewer events than this, no fault could be significant.
+LEAST_EVENTS = 8
+#: Smoothing bias above this share of the squared error belongs in the first line.
+LARGE_BIAS = 0.2
+LAGS_SHOWN = 8
 PATTERN_NAMES = {
     "offset": "has the wrong offset",
     "slope": "has the wrong slope",
     "trend": "misses a trend",
     "season": "misses a season",
+    "level": "misses that the level changes at {where}",
+    "dynamics": "misses that the dynamics change at {where}",
+    "trials": "misses that the trials differ in baseline",
+    "trial dynamics": "misses that the trials differ in their dynamics",
 }
 
 
@@ -27,12 +38,28 @@ def _finding(check: Findings) -> str:
     if check.exact:
         return f"{EXACT_FIT}, so {name} leaves nothing to test."
     if mean.rejected:
-        faults = [PATTERN_NAMES[pattern.kind] for pattern in mean.patterns]
+        faults = [PATTERN_NAMES[each.kind].format(where=_when(each)) for each in mean.patterns]
         if mean.lags:
             faults.append(f"misses something at {_strongest(mean)}")
-        effects = [mean.effect[lag] for lag in mean.lags] + [i.effect for i in mean.interactions]
-        size = f"; up to {_share(max(effects))} of the residual variance" if effects else ""
-        return f"{_capital(name)} {join_words(faults)} (p = {mean.pvalue:.2g}{size})."
+        effect = _largest_effect(mean)
+        size = f"up to {_share(effect)} of the residual variance"
+        if effect < NEGLIGIBLE_EFFECT:
+            size = f"negligible, at under {NEGLIGIBLE_EFFECT:.1%} of the residual variance"
+        inside = check.model.lags if check.model else ()
+        seasons = [lag for lag in mean.lags if lag in check.seasons and lag not in inside]
+        seasons = [lag for lag in seasons if mean.effect[lag] > SMALL_EFFECT]
+        season = f" Lag {seasons[0]} may be a season." if seasons else ""
+        return f"{_capital(name)} {join_words(faults)} (p = {mean.pvalue:.2g}; {size}).{season}"
+    if check.events < LEAST_EVENTS:
+        return (
+            f"There are too few events to tell: only {check.events} of {check.rows:,} rows differ "
+            "from the usual value."
+        )
+    if (bias := check.smoothing_bias or 0) > LARGE_BIAS:
+        return (
+            f"The lags of {name} look enough (p = {mean.pvalue:.2g}), but {bias:.0%} of its "
+            "squared error is smoothing bias, which a smooth equation would avoid."
+        )
     if dependence.rejected:
         return (
             f"The mean of {name} looks fine (p = {mean.pvalue:.2g}), but the spread of its errors "
@@ -46,18 +73,28 @@ def _finding(check: Findings) -> str:
 
 def details(check: Findings) -> list[str]:
     """The faults with their remedies, then the method."""
-    if check.exact:
+    if check.exact or not check.events:
         return []
     faults = [_pattern(pattern) for pattern in check.mean.patterns] + _mean_faults(check)
     return [*faults, _dependence(check), *check.remarks, *_method(check)]
 
 
+def leading_lags(check: Findings) -> list[LagLike]:
+    """The few lags worth printing, in the order tested: those named, and then the strongest."""
+
+    def rank(lag: LagLike) -> tuple[bool, float]:
+        evidence = np.fmax(check.mean.evidence[lag], check.dependence.evidence[lag])
+        return lag not in check.mean.lags, -np.nan_to_num(evidence)
+
+    leading = sorted(check.lags, key=rank)[:LAGS_SHOWN] if details(check) else []
+    return [lag for lag in check.lags if lag in leading]
+
+
 def _mean_faults(check: Findings) -> list[str]:
     mean = check.mean
     if not mean.rejected:
-        return [
-            f"Mean: no sign that a better model could predict the value (p = {mean.pvalue:.2g})."
-        ]
+        better = "a better model could" if check.smoothing_bias is None else "further lags help to"
+        return [f"Mean: no sign that {better} predict the value (p = {mean.pvalue:.2g})."]
     alone = [lag for lag in mean.lags if mean.pvalues[lag] <= check.level]
     inside = [lag for lag in alone if check.model and lag in check.model.lags]
     outside = [lag for lag in alone if lag not in inside]
@@ -75,25 +112,22 @@ def _mean_faults(check: Findings) -> list[str]:
             f"{_subject(outside)} {state}: {_explains(mean, lag)}. "
             f"Try adding {Lag.of(lag)}, with {Lag.of(lag)}^2 if its effect is curved."
         )
-    if len(alone) > 1:
-        lines.append(
-            "Lags that move together are flagged together: mend the strongest, then check again."
-        )
     if mean.interactions:
         pair = max(mean.interactions, key=lambda interaction: interaction.effect)
         lines.append(
             f"There is an interaction of {describe_lags(pair.lags)}, which explains "
-            f"{_share(pair.effect)} of the residual variance though neither is flagged alone. "
+            f"{_share(pair.effect)} of the residual variance. "
             f"Try the product {'*'.join(str(Lag.of(lag)) for lag in pair.lags)}."
         )
-    effects = [mean.effect[lag] for lag in alone] + [pair.effect for pair in mean.interactions]
-    if effects and max(effects) < SMALL_EFFECT:
+    if _largest_effect(mean) < SMALL_EFFECT:
         lines.append("The fault is small: mending it would hardly change one-step forecasts.")
     return lines
 
 
 def _pattern(pattern: Pattern) -> str:
-    size = pattern.size
+    size, share = pattern.size, f"{_share(pattern.effect)} of the residual variance"
+    split = "Model the parts before and after it apart."
+    odd = f"most of all trial {pattern.where}, counting from 0 ({share})"
     return {
         "offset": f"The predictions are off by {size:.3g} on average. Add that offset.",
         "slope": f"The series moves {size:.3g} for each unit of the prediction, not 1. Rescale it.",
@@ -101,6 +135,10 @@ def _pattern(pattern: Pattern) -> str:
         "from the series, or model the differences.",
         "season": f"The residuals have a season of about {size:.3g} samples. Remove it from the "
         "series, or add that lag.",
+        "level": f"The level changes at about {_when(pattern)} ({share}). {split}",
+        "dynamics": f"The dynamics change at about {_when(pattern)} ({share}). {split}",
+        "trials": f"The trials differ in baseline, {odd}. Subtract each trial's own mean.",
+        "trial dynamics": f"The trials differ in their dynamics, {odd}. Model them apart.",
     }[pattern.kind]
 
 
@@ -116,10 +154,11 @@ def _dependence(check: Findings) -> str:
             "A fault in the mean does that too, so mend the mean first."
         )
     lag = _worst(verdict, verdict.lags)
+    remedy = "a log or root of the series" if check.log_helps else "a model of it, such as GARCH"
     return (
         f"Dependence: the spread or shape of the errors varies with the past; their typical size "
         f"changes {verdict.effect[lag]:.1f}-fold along {describe_lags([lag])}. Point forecasts can "
-        "stand, but not intervals of one width. Try a log or root of the series, or a GARCH model."
+        f"stand, but not intervals of one width. Try {remedy}."
     )
 
 
@@ -129,20 +168,28 @@ def _method(check: Findings) -> list[str]:
         f"Method: {check.rows:,} rows and {check.n_resamples:,} replicates, with {check.name} "
         f"{fate}. The p-values allow for every lag tried; * marks p ≤ {check.level:g}."
     ]
-    if check.dependence.rows < check.available_rows:
-        lines.append(
-            f"Of {check.available_rows:,} rows, max_rows left {check.rows:,} for the mean and "
-            f"{check.dependence.rows:,} for dependence."
+    if len(check.lags) > LAGS_SHOWN:
+        lines[0] += (
+            f" The table has {LAGS_SHOWN} of the {len(check.lags)} lags; to_frame() has all."
         )
+    if check.rows < check.available_rows:
+        lines.append(f"Of {check.available_rows:,} rows, max_rows left {check.rows:,}.")
+    if check.smoothing_bias is not None:
+        lines.append(
+            f"The kernel's smoothing bias ({check.smoothing_bias:.0%} of its squared error) was "
+            "set aside: the question is whether its lags are enough."
+        )
+    if check.start_up:
+        lines.append(f"The first {check.start_up:,} predictions are wild, so were left out.")
     if check.outliers:
         lines.append(f"Lone outliers treated as gaps: {check.outliers:,} (see keep_outliers).")
     if check.dither:
         lines.append(
             f"The data is rounded to {check.dither:.3g}, so dependence was tested dithered."
         )
-    if check.without_xi:
+    if own := [lag for lag in check.without_xi if not Lag.of(lag).is_driver]:
         lines.append(
-            f"ξ is untestable at {describe_lags(check.without_xi)} with this model, so "
+            f"ξ is untestable at {describe_lags(own)} with this model, so "
             "dependence there rests on ρ alone."
         )
     return lines
@@ -155,7 +202,16 @@ def _strongest(verdict: Verdict) -> str:
 
 
 def _worst(verdict: Verdict, lags: list[LagLike]) -> LagLike:
-    return max(lags, key=verdict.evidence.__getitem__)
+    return max(lags, key=lambda lag: np.nan_to_num(verdict.evidence[lag]))
+
+
+def _largest_effect(mean: Verdict) -> float:
+    others = [each.effect for each in mean.interactions] + [each.effect for each in mean.patterns]
+    return max([*(mean.effect[lag] for lag in mean.lags), *others], default=0)
+
+
+def _when(pattern: Pattern) -> str:
+    return str(pattern.where).removesuffix(" 00:00:00")
 
 
 def _subject(lags: list[LagLike]) -> str:

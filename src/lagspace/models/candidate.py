@@ -1,22 +1,23 @@
-"""Whatever a user calls a model, set against one recording.
-
-Results of statsmodels and arch are recognised by their attributes, so neither is imported.
-"""
+"""Whatever a user calls a model, set against one recording."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lagspace.models.adapters import Output, adapt, is_foreign
 from lagspace.models.model import Assessment, Model
 from lagspace.models.polynomial import AR
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.inputs import channel
-from lagspace.series.lags import FITTED, Lag, reach
+from lagspace.series.lags import FITTED, Lag
 from lagspace.series.recording import Recording
 from lagspace.series.values import as_floats
+
+#: A first error this many times the largest later one is a guess, made before any data was seen.
+WILD = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,8 @@ class Candidate:
     #: For another library's model: its order, and its season's length or 0.
     order: int = 0
     season: int = 0
+    #: How many of the first predictions were left out as wild guesses.
+    start_up: int = 0
 
     @property
     def inputs(self) -> tuple[Lag, ...]:
@@ -43,6 +46,13 @@ class Candidate:
     def refitted(self) -> bool:
         """Whether the model is fitted again to each replicate."""
         return bool(self.model and self.model.refitted)
+
+    def on_own_scale(self, recording: Recording) -> tuple["Candidate", Recording]:
+        """The candidate and the recording on the scale, such as a log, that the model works on."""
+        if self.model is None:
+            return self, recording
+        model, scaled = self.model.on_own_scale(recording)
+        return replace(self, model=model), scaled
 
     def assess(self, recording: Recording, times: Integers) -> Assessment:
         """The fitted model, and its predictions at `times`."""
@@ -75,10 +85,8 @@ def as_candidate(model: Any, recording: Recording) -> Candidate:
     """Recognise a lagspace model, a fitted statsmodels or arch result, or predictions."""
     if isinstance(model, Model):
         return Candidate(str(model), model.for_testing(recording))
-    if hasattr(model, "conditional_volatility"):
-        return _from_arch(model, recording)
-    if hasattr(model, "fittedvalues") and hasattr(model, "model"):
-        return _from_statsmodels(model, recording)
+    if is_foreign(model):
+        return _from_library(adapt(model), recording)
     if (
         hasattr(model, "fit")
         or callable(model)
@@ -88,75 +96,64 @@ def as_candidate(model: Any, recording: Recording) -> Candidate:
             f"model can't be {model!r}. Pass a lagspace model such as AR(2), Function(f) or "
             "Regressor(estimator); a fitted statsmodels or arch result; or predictions."
         )
-    return Candidate("the model", given=channel(model, recording, "model (the predictions)"))
+    given = channel(model, recording, "model (the predictions)").copy()
+    guesses = _start_up(recording.values - given, recording)
+    given[guesses] = np.nan
+    return Candidate("the model", given=given, start_up=len(guesses))
 
 
-def _from_statsmodels(fit: Any, recording: Recording) -> Candidate:
-    spec = fit.model
-    observed = spec.data.orig_endog
-    fitted = as_floats(fit.fittedvalues, "fittedvalues").ravel()
-    if getattr(spec, "simple_differencing", False):  # it predicts the differences
-        fitted = as_floats(observed, "x").ravel()[-len(fitted) :] - as_floats(fit.resid, "resid")
-    # AutoReg omits its start-up rows; state-space models include theirs, as wild guesses.
-    predictions = np.full(len(observed), np.nan)
-    predictions[len(observed) - len(fitted) :] = fitted
-    predictions[: _start_up(fit)] = np.nan
-    given = _on_time_line(predictions, observed, recording)
-
-    name = type(spec).__name__
-    if hasattr(spec, "ar_lags"):
-        twin = AR(list(spec.ar_lags or ()))
-        table = recording.table(twin.inputs, recording.times(twin.inputs))
-        if twin.would_predict(table, given[table.times]):
-            return as_candidate(twin, recording)
-        return Candidate(name, given=given, order=reach(twin.inputs))
-    if not hasattr(spec, "seasonal_order"):
-        return Candidate(name, given=given, order=int(np.max(getattr(spec, "order", 0))))
-    ar, differences, ma = (len(k) if np.ndim(k) else k for k in spec.order)
-    seasonal = tuple(spec.seasonal_order) if any(spec.seasonal_order[:3]) else ()
-    name += f"{tuple(spec.order)}{seasonal or ''}"
-    order, season = max(ar + differences, ma), seasonal[3] if seasonal else 0
-    return Candidate(name, given=given, order=int(order), season=int(season))
+def _start_up(errors: Floats, recording: Recording) -> list[int]:
+    """In each trial that opens with a wild error, the times up to the last such early one."""
+    guesses: list[int] = []
+    for trial in recording.places:
+        times = trial[~np.isnan(errors[trial])]
+        early, later = np.split(np.abs(errors[times]), [len(times) // 4])
+        if len(early) and early[0] > WILD * later.max():
+            guesses += times[: np.flatnonzero(early > WILD * later.max())[-1] + 1].tolist()
+    return guesses
 
 
-def _start_up(fit: Any) -> int:
-    spec = fit.model
-    differenced = 0
-    if hasattr(spec, "k_diff") and not spec.simple_differencing:
-        differenced = spec.k_diff + spec.k_seasonal_diff * spec.seasonal_periods
-    return int(
-        max(differenced, *(getattr(fit, n, 0) for n in ("loglikelihood_burn", "nobs_diffuse")))
-    )
+def _from_library(output: Output, recording: Recording) -> Candidate:
+    """A plain AR becomes one of ours. Anything else gives its predictions of the series."""
+    observed = as_floats(output.observed, "the model's data").reshape(len(output.observed), -1)
 
+    def aligned(values: Floats) -> Floats:
+        padded = np.append(np.full(len(observed) - len(values), np.nan), values)
+        index = output.observed.index if hasattr(output.observed, "iloc") else None
+        if index is None or recording.indexes[0] is None:
+            return _placed(padded, observed, recording)
+        return channel(pd.Series(padded, index), recording, "the model's data")
 
-def _from_arch(fit: Any, recording: Recording) -> Candidate:
-    spec = fit.model
-    observed = spec.y
-    residuals = as_floats(fit.resid, "resid") / spec.scale
-    volatility = as_floats(fit.conditional_volatility, "conditional_volatility") / spec.scale
-    predictions = as_floats(observed, "the model's data").ravel() - residuals
-    # Subtraction leaves round-off on a constant mean, which would pass for a prediction.
-    if np.nanstd(predictions) < 1e-9 * np.nanstd(residuals):
-        predictions = np.where(np.isnan(predictions), np.nan, np.nanmean(predictions))
-    return Candidate(
-        f"{spec.name}-{spec.volatility.name}",
-        given=_on_time_line(predictions, observed, recording),
-        volatility=_on_time_line(volatility, observed, recording),
-        order=0 if getattr(spec, "lags", None) is None else int(np.max(spec.lags, initial=0)),
-    )
+    def is_series(column: Floats) -> bool:
+        misfit = np.abs(aligned(column) - recording.values)
+        return bool(np.fmax.reduce(misfit) <= 1e-6 * recording.scale)
 
-
-def _on_time_line(values: Floats, observed: Any, recording: Recording) -> Floats:
-    """Align another library's output, making sure that it was fitted to this series."""
-
-    def aligned(array: Floats) -> Floats:
-        indexed = pd.Series(array, observed.index) if hasattr(observed, "iloc") else array
-        return channel(indexed, recording, "the model's data")
-
-    seen = aligned(as_floats(observed, "the model's data").ravel())
-    if np.nanmax(np.abs(seen - recording.values)) > 1e-6 * np.nanstd(recording.values):
+    equation = next((k for k, column in enumerate(observed.T) if is_series(column)), None)
+    if equation is None:
         raise ValueError(
             "The model was fitted to other values than x. Pass the series that it was fitted "
             "to, after any log or difference; or pass its predictions of x."
         )
-    return aligned(values)
+    if output.lags is not None and output.parameters is not None:
+        form, (intercept, *coefficients) = AR(output.lags), output.parameters
+        table = recording.table(form.inputs, recording.times(form.inputs))
+        return as_candidate(form.tuned(table, np.array(coefficients), intercept, 1), recording)
+    return Candidate(
+        output.name,
+        given=aligned(output.predictions.reshape(len(output.predictions), -1)[:, equation]),
+        volatility=None if output.volatility is None else aligned(output.volatility),
+        order=output.order,
+        season=output.season,
+    )
+
+
+def _placed(values: Floats, observed: Floats, recording: Recording) -> Floats:
+    """Without labels, a fit's rows are the first of the series; or the last, as after lagging."""
+    times = np.concatenate(recording.places)
+    if len(observed) > len(times):
+        return np.full(len(recording.values), np.nan)
+    first, last = times[: len(observed)], times[-len(observed) :]
+    misfits = [
+        np.nansum(np.abs(observed.T - recording.values[each]), 1).min() for each in (first, last)
+    ]
+    return recording.spread(values, first if misfits[0] <= misfits[1] else last)

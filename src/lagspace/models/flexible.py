@@ -22,7 +22,8 @@ class FlexibleModel(Model):
         """Fit the model to a table, and predict each row without that row."""
         model = self.fit_table(table)
         predictions = model.held_out(np.arange(len(table.times)))
-        return Assessment(model, predictions, predictions)
+        # Held-out predictions lean away from their own rows, so not even a slope is fitted to them.
+        return Assessment(model, predictions, predictions, terms=table.past[:, :0])
 
     def _predict(self, table: LagTable) -> Floats:
         """`predict` holds out the training rows that it recognises. No score relies on that."""

@@ -23,6 +23,8 @@ from lagspace.smoothing.smoother import Smoother
 MAX_ROWS = 4000
 #: `smooth_terms` spends at most a term on every so many rows, and so many in all.
 ROWS_A_TERM, MOST_TERMS = 6, 120
+#: A given bandwidth is as good as the best while its squared error is within this factor.
+TOLERATED = 1.1
 
 
 class KernelAR(FlexibleModel):
@@ -49,7 +51,7 @@ class KernelAR(FlexibleModel):
 
     References
     ----------
-    Cheng and Tong, "On the determination of the delay co-ordinates", section 3.
+    Cheng and Tong, On delay co-ordinates in stochastic dynamical systems, section 4.
 
     Examples
     --------
@@ -87,11 +89,23 @@ class KernelAR(FlexibleModel):
         return self._fitted(table, training=table, bandwidth=bandwidth, method=method)
 
     def assess(self, table: LagTable) -> Assessment:
-        """A smoother always has some bias, which says nothing of whether its lags are enough."""
+        """A smoother always has some bias, which says nothing of whether its lags are enough.
+
+        So the bias is set aside, unless a better bandwidth would have removed much of it.
+        """
         found = super().assess(table)
         if not self.inputs:
-            return found
-        return found._replace(terms=smooth_terms(table.past, table.target, found.predictions))
+            return found._replace(terms=None)
+        if self.method.bandwidth is not None:
+            scored = evenly(len(table.times), self.max_rows)
+            best = replace(self.method, bandwidth=None).score(table, scored, nested=False)
+            errors = (table.target - found.predictions)[scored]
+            if np.mean(errors**2) > TOLERATED * best.left_out[-1].mean():
+                return found
+        # A left-out estimate leans away from its own row, so it is a term only if it is the best.
+        terms = np.column_stack([smooth_terms(table.past), found.predictions])
+        weight = least_squares.solve(terms, table.target)[1][-1]
+        return found._replace(terms=terms if weight > 0.5 else terms[:, :-1])
 
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""
@@ -123,21 +137,15 @@ class KernelAR(FlexibleModel):
         return f"{self}: bandwidth {self.bandwidth:.3g}" if known else str(self)
 
 
-def smooth_terms(past: Floats, target: Floats, predictions: Floats) -> Floats:
-    """A basis for smooth functions of some lags, as rich as the rows allow.
-
-    A smoother's `predictions` join it only where they carry most of the weight, as their noise
-    is the neighbours' residuals, which is just what the tests look at.
-    """
+def smooth_terms(past: Floats) -> Floats:
+    """A basis for smooth functions of some lags, as rich as the rows allow."""
     rows, lags = past.shape
     room = min(rows // ROWS_A_TERM, MOST_TERMS)
-    standard = ((past - past.mean(axis=0)) / past.std(axis=0)).clip(-3, 3)
+    standard = ((past - past.mean(axis=0)) / np.maximum(past.std(axis=0), 1e-100)).clip(-3, 3)
     highest = min(8, 2 * room // (3 * lags))  # each lag's own powers come before products
     degrees = range(2, 9)
     degree = max(
         (d for d in degrees if comb(lags + d, d) + lags * max(highest - d, 0) <= room), default=1
     )
     alone = [standard**power for power in range(degree + 1, highest + 1)]
-    terms = [Polynomial(lags=lags, degree=degree).design(standard), *alone, predictions]
-    design = np.column_stack(terms)
-    return design if least_squares.solve(design, target)[1][-1] > 0.5 else design[:, :-1]
+    return np.column_stack([Polynomial(lags=lags, degree=degree).design(standard), *alone])

@@ -12,7 +12,8 @@ NEGLIGIBLE_STEP = 0.05
 SPIKE_HEIGHT = 3
 #: More spikes than this share of the series are its nature, not accidents.
 MOST_SPIKES = 0.025
-DRIVER_REACH = 13
+#: A cause for spikes is sought this far back, and is believed at this chance of being luck.
+REACH, LUCK = 36, 0.02
 
 
 def rounding_step(values: Floats, noise: float) -> float:
@@ -42,20 +43,28 @@ def spikes(values: Floats, drivers: Iterable[Floats] = ()) -> Integers:
     usual = np.quantile(known, 0.95)
     found = np.flatnonzero(height > SPIKE_HEIGHT * usual) + 1
     accidents = usual > 0 and len(found) <= max(1, MOST_SPIKES * len(known))
-    explained = _are_periodic(found) or any(_follow(found, driver) for driver in drivers)
-    return found if accidents and not explained else found[:0]
+    return found if accidents and not _have_a_cause(found, values, drivers) else found[:0]
 
 
-def _are_periodic(times: Integers) -> bool:
-    intervals = np.diff(times)
-    return len(times) > 3 and bool(np.mean(np.abs(intervals - np.median(intervals)) <= 1) > 0.6)
+def _have_a_cause(times: Integers, values: Floats, drivers: Iterable[Floats]) -> bool:
+    """Whether many of the times have nearly the same value in some lag, or in time itself."""
+    from scipy.special import bdtrc
 
-
-def _follow(times: Integers, driver: Floats) -> bool:
-    """Whether most of the times come a fixed lag after one of the driver's rare values."""
-    if len(times) < 3 or np.isnan(driver).all():
+    if len(times) < 3:
         return False
-    low, high = np.nanquantile(driver, [2 * MOST_SPIKES, 1 - 2 * MOST_SPIKES])
-    before = driver[(times[:, np.newaxis] - np.arange(DRIVER_REACH)).clip(min=0)]
-    hits = np.count_nonzero((before < low) | (before > high), axis=0).max()
-    return bool(hits > max(2, 0.6 * len(times)))
+    period = int(np.median(np.diff(times)))
+    searched = [(np.arange(len(values), dtype=float), [0]), (values, [*range(1, REACH), period])]
+    searched += [(driver, [*range(REACH)]) for driver in drivers]
+    chances = []
+    for channel, steps in searched:
+        ascending, earlier = np.sort(channel[~np.isnan(channel)]), times - np.c_[steps]
+        before = np.sort(np.where(earlier >= 0, channel[earlier.clip(min=0)], np.nan))
+        low, high = ascending.searchsorted(before), ascending.searchsorted(before, "right")
+        for count in {max(3, len(times) // part) for part in (1, 2, 4)}:
+            # The share of all values within each run of `count` of them, and the luck that takes.
+            widths = (high[:, count - 1 :] - low[:, : len(times) - count + 1]) / max(
+                len(ascending), 1
+            )
+            widths[np.isnan(before[:, count - 1 :])] = 1
+            chances += [*len(times) * bdtrc(count - 2, len(times) - 1, widths.min(axis=1))]
+    return bool(min(chances) * len(chances) < LUCK)

@@ -1,0 +1,123 @@
+"""Manuca & Savit's ρ and ξ of every lag, against shuffled residuals, at a linear cost.
+
+Counting pairs is quadratic, so a long series is dealt into blocks. Each is shuffled on its own,
+and a replicate sums one shuffle from each block, which is still an exact permutation test.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from lagspace.bootstrap.resample import resample
+from lagspace.bootstrap.surrogates import shuffled
+from lagspace.checking.regression import Regression, noise_scale
+from lagspace.checking.settings import Settings
+from lagspace.neighbors.columns import Column, Variable
+from lagspace.probability.events import F, R, X, rho, xi
+from lagspace.probability.plan import Plan, indicator_values
+from lagspace.runtime.seeds import streams
+from lagspace.runtime.types import Floats
+from lagspace.series.lags import Lag
+from lagspace.series.scale import is_affine, robust_scale
+
+#: In robust standard deviations.
+RADII = (0.3, 0.6)
+#: A block has about so many rows, or more for a model with many terms, and at least so many
+#: shuffles.
+BLOCK_ROWS, ROWS_A_TERM, LEAST_SHUFFLES = 1024, 8, 19
+
+
+def xi_applies(regression: Regression) -> list[bool]:
+    """For each lag, whether ξ can be tested: not where the prediction is affine in it alone.
+
+    Nor for cross-fitted predictions, to whose own noise any lag would add something; nor for a
+    driver, whose slow drift marks the pairs near in time, which share shocks through f.
+    """
+    table, fitted = regression.table, regression.table.target - regression.residuals
+    possible = regression.basis.shape[1] > 1 and regression.volatility is None
+    return [
+        possible and not lag.is_driver and not is_affine(fitted, column)
+        for lag, column in zip(table.lags, table.past.T, strict=True)
+    ]
+
+
+def pair_evidence(regression: Regression, with_xi: Sequence[bool], settings: Settings) -> Floats:
+    """-log(p / weight), as (1 + replicate, lag), starting with the data's. Its weights sum to 1."""
+    from scipy.special import log_ndtr
+
+    rows, terms = regression.terms.shape
+    count = -(-rows // max(BLOCK_ROWS, ROWS_A_TERM * terms))
+    blocks = [
+        _Block(regression.take(np.arange(k, rows, count)), with_xi, settings.theiler)
+        for k in range(count)
+    ]
+    total = settings.n_resamples + 1
+    shuffles = max(-(-total // count) - 1, min(LEAST_SHUFFLES, total - 1))
+    shuffle_seed, deal_seed = streams(settings.pair_seed, 2)
+    null = resample(
+        partial(_shuffle, blocks), shuffles, rows, shuffle_seed, settings.workers, least=5
+    )
+    observed = np.stack(
+        [block.score(block.errors[np.newaxis], refit=False) for block in blocks], axis=1
+    )
+    scores = _studentised(np.vstack([observed, null]))
+
+    dealt, generator = np.arange(1, total) % len(scores), np.random.default_rng(deal_seed)
+    sums = sum(scores[np.append(0, generator.permutation(dealt)), k] for k in range(count))
+    # A lag's statistics are noisy views of one thing, so their sum is stronger than their largest.
+    sizes = [len(RADII) * (1 + both) for both in with_xi]
+    pooled = _studentised(np.add.reduceat(sums, np.cumsum([0, *sizes[:-1]]), axis=1))
+    evidence: Floats = -log_ndtr(-pooled) - np.log(len(sizes))
+    return np.where(pooled.any(axis=0), evidence, -np.inf)
+
+
+class _Block:
+    """ρ and ξ of the series that some errors make."""
+
+    def __init__(self, regression: Regression, with_xi: Sequence[bool], theiler: int) -> None:
+        table = regression.table
+        self.regression, self.errors, self.theiler = regression, regression.errors, theiler
+        self.fitted = table.target - table.target.mean() - self.errors
+        self.scale = noise_scale(self.errors)
+        pairs = zip(table.lags, with_xi, strict=True)
+        self.plan = Plan(kind(lag) for lag, both in pairs for kind in (rho, xi)[: 1 + both])
+        self.lags = dict(zip(table.lags, map(_columns, table.past.T), strict=True))
+
+    def score(self, errors: Floats, *, refit: bool = True) -> Floats:
+        """(replicate, statistic), by lag and then by radius."""
+        regression, values = self.regression, {R: errors}
+        if regression.volatility is None:
+            fitted, shift = self.fitted, refit * regression.project(errors)
+            values = {X: fitted + errors, F: fitted + shift, R: errors - shift}
+        moving = {
+            lag: _columns(values[lag], self.scale if lag == R else None)
+            for lag in values
+            if lag in self.plan.conditions
+        }
+        columns, times, counts = self.lags | moving, np.arange(errors.shape[1]), []
+        for radius in range(len(RADII)):
+            at_radius: dict[Lag, Column] = {lag: each[radius] for lag, each in columns.items()}
+            counts.append(
+                self.plan.count(at_radius.__getitem__, times, self.theiler, regression.table.clock)
+            )
+        return indicator_values(np.stack(counts, axis=2)).reshape(len(errors), -1)
+
+
+def _columns(values: Floats, scale: Floats | float | None = None) -> list[Column]:
+    variable = Variable(values)
+    scale = robust_scale(variable.ascending) if scale is None else scale
+    return [variable.within(mu * scale) for mu in RADII]
+
+
+def _shuffle(blocks: Sequence[_Block], generator: np.random.Generator, size: int) -> Floats:
+    return np.stack([each.score(shuffled(each.errors, generator, size)) for each in blocks], axis=1)
+
+
+def _studentised(values: Floats) -> Floats:
+    """In standard deviations along the first axis; 0 for what is undefined, or never varies."""
+    count = np.maximum(np.count_nonzero(~np.isnan(values), axis=0), 1)
+    centred = np.nan_to_num(values - np.nansum(values, axis=0) / count)
+    deviation = np.sqrt((centred**2).sum(axis=0) / count)
+    scores: Floats = centred / np.where(deviation > 1e-12, deviation, np.inf)
+    return scores

@@ -1,0 +1,78 @@
+"""Which lags a check tests by default: a few past the model's, and as far as the series echoes."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from lagspace.checking.patterns import dominant_cycle
+from lagspace.models.candidate import Candidate
+from lagspace.models.polynomial import AR, ar_by_aic
+from lagspace.runtime.types import Floats
+from lagspace.series.lags import SERIES, Lag, parse_lags, reach
+from lagspace.series.recording import Recording
+
+#: Test this many consecutive lags past the model's, and at least and at most this many.
+EXTRA_LAGS, FEWEST_LAGS, MOST_LAGS = 3, 4, 36
+#: An echo is sought this far back, within a quarter of the length, in so many of the first rows.
+FURTHEST, ECHO_ROWS = 1000, 50_000
+#: The chance that noise shows one. It adds to the false alarms, since its lag is then tested.
+FALSE_ECHOES = 0.002
+
+
+def default_lags(
+    candidates: Collection[Candidate], recording: Recording, delay: int
+) -> tuple[tuple[Lag, ...], list[int]]:
+    """The lags to test, and the lengths of the seasons or cycles that they were made to reach."""
+    own = [lag for candidate in candidates for lag in candidate.inputs]
+    longest = -(-max(reach(own), *(candidate.order for candidate in candidates)) // delay)
+    start = recording.before(int(recording.times(())[:ECHO_ROWS][-1]) + 1)
+    seasons = [each for each in (*(c.season for c in candidates), *_echoes(start)) if each]
+    near = [season // delay + 1 for season in seasons if season // delay < MOST_LAGS]
+    count = min(max(longest + EXTRA_LAGS, FEWEST_LAGS, *near), MOST_LAGS)
+    # Where there are gaps or short trials, every further lag costs rows: keep a third of them.
+    count = max(1, min(count, max(longest, recording.affordable(delay, 1 / 3))))
+    lags = [*parse_lags(count, delay, recording.drivers), *own]
+    rows = len(recording.times(lags, 0))
+    for lag in (Lag(SERIES, season) for season in seasons):
+        lags += [lag] * (len(recording.times([*lags, lag], 0)) > rows / 2)
+    return tuple(dict.fromkeys(lags)), seasons
+
+
+def _echoes(recording: Recording) -> list[int]:
+    """A cycle that rules the series, a near lag that a short AR misses, and a far one."""
+    times, furthest = recording.times(()), min(len(recording.present) // 4, FURTHEST)
+    cycle = dominant_cycle(recording.values[times], times)
+    best = ar_by_aic(recording)
+    short = AR(min(len(best.inputs), EXTRA_LAGS))
+    return [
+        round(cycle[0]) if cycle and len(recording.places) == 1 else 0,
+        _echo(_errors(short, recording), FEWEST_LAGS + 1, min(MOST_LAGS, furthest)),
+        _echo(_errors(best, recording), MOST_LAGS + 1, furthest),
+    ]
+
+
+def _errors(model: AR, recording: Recording) -> Floats:
+    table = recording.table(model.inputs, recording.times(model.inputs))
+    return recording.spread(table.target - model.fit_table(table).evaluate(table.past), table.times)
+
+
+def _echo(errors: Floats, nearest: int, furthest: int) -> int:
+    """The lag at which errors correlate most, if that is beyond chance; otherwise 0.
+
+    Past the consecutive lags only a season is sought, and a season repeats with the same sign.
+    """
+    from scipy.fft import irfft, next_fast_len, rfft
+    from scipy.special import ndtri
+
+    if nearest > furthest or not (scale := np.nanstd(errors)):
+        return 0
+    filled = np.nan_to_num(errors / scale)
+    size = next_fast_len(len(errors) + furthest, real=True)
+    spectra = np.abs(rfft([filled, filled**2, ~np.isnan(errors)], size)) ** 2
+    products, squares, pairs = irfft(spectra, size)[:, nearest : furthest + 1]
+    products = products.clip(min=0) if nearest > MOST_LAGS else np.abs(products)
+    # Two wild values correlate at any distance, so the products must also agree among themselves.
+    scores = products / np.sqrt(np.maximum(pairs, 1)) * (products**2 > 9 * squares)
+    best = int(np.argmax(scores > 0.8 * scores.max()))  # a season, rather than a multiple of it
+    best += int(scores[best : best + 2].argmax())
+    return nearest + best if scores.max() > -ndtri(FALSE_ECHOES / 2 / len(scores)) else 0

@@ -1,0 +1,182 @@
+"""Score tests: do the residuals lean along directions that the model left out?
+
+A test is a few functions of the past, g. Its score, s = Σ g r, is near zero if nothing in the
+past predicts the residual r, and s' V⁻¹ s is then χ². Replicates flip the residuals' signs, which
+keeps any pattern in their size, and all their scores are one matrix product.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lagspace.bootstrap.surrogates import flipped
+from lagspace.runtime.types import Floats
+from lagspace.runtime.workers import checkpoint
+
+#: A direction is lost in round-off once the model's terms leave less than this of its square.
+SPANNED = 1e-9
+#: Σ g² r² is too small when few rows count and their residuals happen to be alike, as after rare
+#: events. Giving this weight to σ² Σ g² cancels that skew (Delyon, 2009). Replicates have no skew:
+#: with as much distrust they reject rare events too often, and with none they lose power.
+DISTRUST = 2 / 3
+#: The stretches of time whose means are the slow part of a series.
+STRETCHES = 8
+#: Replicates in a block, enough for the matrix product to run at full speed.
+BLOCK = 128
+
+
+class Test(NamedTuple):
+    #: (direction, row)
+    directions: Floats
+    #: Its share of the level.
+    weight: float
+    #: The suspects that it bears on. Of several, it counts against the one that looks worst.
+    suspects: Sequence[int]
+
+
+class _Batch(NamedTuple):
+    """Tests with equally many directions."""
+
+    positions: list[int]
+    #: (test, direction, row), orthonormal. Single precision halves the time and the memory.
+    directions: NDArray[np.float32]
+
+    def scores(self, errors: Floats) -> Floats:
+        """(test, direction, replicate), from (replicate, row)."""
+        flat = self.directions.reshape(-1, errors.shape[1]) @ errors.astype(np.float32).T
+        return flat.reshape(*self.directions.shape[:2], -1).astype(float)
+
+    def spreads(self, sizes: Floats) -> tuple[Floats, Floats]:
+        """The eigenvalues of Σ g g' size², (test, direction, 1), and its eigenvectors as rows."""
+        weighted = self.directions * sizes.astype(np.float32)
+        values, vectors = np.linalg.eigh((weighted @ weighted.swapaxes(1, 2)).astype(float))
+        return values[..., np.newaxis], vectors.swapaxes(1, 2)
+
+
+class Family:
+    """Many tests, each made orthogonal to a model's terms, so that it allows for their fit.
+
+    Its evidence against a suspect is the largest -log(p / weight) among that suspect's tests.
+    """
+
+    def __init__(self, tests: Iterable[Test], basis: Floats, suspects: int) -> None:
+        self.basis, self.suspects = basis, suspects
+        self.accused: list[Sequence[int]] = []
+        weights: list[float] = []
+        by_size = defaultdict(list)
+        for test in tests:
+            checkpoint()
+            if len(directions := orthonormal(test.directions, basis)):
+                by_size[len(directions)].append((len(weights), directions.astype(np.float32)))
+                weights.append(test.weight)
+                self.accused.append(test.suspects)
+        self.penalties = -np.log(weights)
+        self.batches = [
+            _Batch([position for position, _ in each], np.array([rows for _, rows in each]))
+            for each in by_size.values()
+        ]
+
+    def observed(self, residuals: Floats, slowness: float = 0) -> Floats:
+        """The evidence from the data, (1, suspect). It never trusts a variance below the usual.
+
+        On a series that wanders, slow directions agree with the residuals by chance over twice
+        as strongly (Dickey and Fuller), so the residuals' slow part is damped by its `slowness`.
+        """
+        residuals, sizes = self._standard(residuals)
+        residuals = residuals - (1 - (1 + 1.5 * slowness) ** -0.5) * slow_part(residuals)
+        statistics = []
+        for batch in self.batches:
+            spreads, axes = batch.spreads(sizes)
+            scores = axes @ batch.scores(residuals[np.newaxis])
+            statistics.append(scores**2 / _guarded(spreads, DISTRUST))
+        return self._evidence(statistics, 1)
+
+    def under_flips(self, residuals: Floats) -> "Flips":
+        """What draws the evidence of replicates whose residuals have random signs."""
+        sizes = self._standard(residuals)[1]
+        spreads = [batch.spreads(sizes) for batch in self.batches]
+        return Flips(
+            self,
+            sizes,
+            [axes / np.sqrt(_guarded(values, DISTRUST / 2)) for values, axes in spreads],
+        )
+
+    def of_independent(self, values: Floats) -> Floats:
+        """The evidence, (replicate, suspect), from values that have one variance throughout."""
+        centred = values - values.mean(axis=1, keepdims=True)
+        standard = centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-100)
+        return self._evidence([batch.scores(standard) ** 2 for batch in self.batches], len(values))
+
+    def _standard(self, residuals: Floats) -> tuple[Floats, Floats]:
+        """The residuals, and their sizes before the fit shrank them, in units of the usual size."""
+        sizes = residuals / np.sqrt(np.maximum(1 - (self.basis**2).sum(axis=1), SPANNED))
+        usual = np.sqrt(np.mean(sizes**2))
+        return residuals / usual, sizes / usual
+
+    def _evidence(self, squares: Sequence[Floats], size: int) -> Floats:
+        surprises = np.empty((len(self.accused), size))
+        for batch, each in zip(self.batches, squares, strict=True):
+            surprises[batch.positions] = surprise(each.sum(axis=1), each.shape[1])
+        surprises -= self.penalties[:, np.newaxis]
+        evidence, replicates = np.full((self.suspects, size), -np.inf), np.arange(size)
+        for accused, each in zip(self.accused, surprises, strict=True):
+            if len(accused) == 1:
+                np.maximum(evidence[accused[0]], each, out=evidence[accused[0]])
+            else:
+                worst = np.take(accused, evidence[accused, :].argmax(axis=0)), replicates
+                evidence[worst] = np.maximum(evidence[worst], each)
+        return evidence.T
+
+
+@dataclass(frozen=True)
+class Flips:
+    family: Family
+    sizes: Floats
+    #: For each batch, V to the power -1/2. No flip changes it.
+    whiteners: list[Floats]
+
+    def __call__(self, generator: np.random.Generator, size: int) -> Floats:
+        errors = flipped(self.sizes, generator, size)
+        pairs = zip(self.whiteners, self.family.batches, strict=True)
+        squares = [(whitener @ batch.scores(errors)) ** 2 for whitener, batch in pairs]
+        return self.family._evidence(squares, size)
+
+
+def _guarded(spreads: Floats, distrust: float) -> Floats:
+    """Variances, in units of the usual one, moved towards it where they are smaller."""
+    return spreads + distrust * np.maximum(1 - spreads, 0)
+
+
+def orthonormal(directions: Floats, basis: Floats) -> Floats:
+    """Orthonormal rows that span what the `directions` add to the columns of `basis`."""
+    overlaps = directions @ basis
+    return whitener(directions @ directions.T, overlaps) @ (directions - overlaps @ basis.T)
+
+
+def whitener(products: Floats, overlaps: Floats) -> Floats:
+    """What makes directions orthonormal beyond a basis, from their products with both."""
+    units = 1 / np.sqrt(np.maximum(products.diagonal(), 1e-300))
+    squares, axes = np.linalg.eigh(
+        (products - overlaps @ overlaps.T) * units * units[:, np.newaxis]
+    )
+    mixes: Floats = (axes[:, squares > SPANNED] / np.sqrt(squares[squares > SPANNED])).T * units
+    return mixes
+
+
+def surprise(statistics: Floats, freedom: int) -> Floats:
+    """-log P(χ² ≥ statistic), by Wilson and Hilferty's cube root, which never underflows."""
+    from scipy.special import log_ndtr
+
+    variance = 2 / (9 * freedom)
+    logs: Floats = log_ndtr((1 - variance - np.cbrt(statistics / freedom)) / variance**0.5)
+    return -logs
+
+
+def slow_part(values: Floats) -> Floats:
+    """Each value's mean over its stretch of time."""
+    labels = np.arange(len(values)) * STRETCHES // len(values)
+    return (np.bincount(labels, values) / np.bincount(labels))[labels]

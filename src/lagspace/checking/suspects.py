@@ -1,0 +1,184 @@
+"""What a model may have missed: a lag, a pair of lags, a trend, a change, a difference of trials.
+
+Each suspect has tests that detect it, and forms that it could take if it were added to the model.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lagspace.checking.curves import Curves
+from lagspace.checking.scores import orthonormal
+from lagspace.runtime.types import Floats, Integers
+from lagspace.series.bins import bin_means
+from lagspace.series.lags import Lag
+
+#: A change is sought at the ends of so many equal stretches, and then dated to the row.
+STRETCHES = 8
+
+
+class Form(NamedTuple):
+    """Terms that would explain a fault."""
+
+    #: (term, row)
+    terms: Floats
+    #: The parameters spent, if that isn't one a term.
+    freedom: int | None = None
+    #: The row that marks when, or in which trial.
+    row: int | None = None
+    #: What to report as its size, if not its effect.
+    size: float | None = None
+
+
+class Suspect(ABC):
+    """A possible fault in the mean."""
+
+    kind: str
+    lags: tuple[Lag, ...] = ()
+    #: Whether a model's lags can absorb it, so that it shows only in other suspects' tests.
+    hides = False
+
+    @abstractmethod
+    def tests(self) -> Iterator[tuple[Floats, float]]:
+        """Directions, (direction, row), each set with its share of the suspect's weight."""
+
+    def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
+        """The forms that it could take, given what the model's terms in `basis` leave."""
+        return [Form(directions) for directions, _ in self.tests()]
+
+
+class OneLag(Suspect):
+    kind = "lag"
+
+    def __init__(self, lag: Lag, curves: Curves) -> None:
+        self.lags, self.curves = (lag,), curves
+
+    def tests(self) -> Iterator[tuple[Floats, float]]:
+        yield self.curves.straight, 0.4
+        yield self.curves.smooth, 0.4
+        yield self.curves.rough, 0.2
+
+
+class TwoLags(Suspect):
+    kind = "pair"
+
+    def __init__(self, lags: tuple[Lag, Lag], first: Curves, second: Curves) -> None:
+        self.lags, self.first, self.second = lags, first, second
+
+    def tests(self) -> Iterator[tuple[Floats, float]]:
+        yield self.first.times(self.second, 1), 0.6
+        yield self.first.times(self.second, 2), 0.4
+
+    def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
+        products = [self.first.times(self.second, degree) for degree in (1, 2, 3)]
+        return [*map(Form, products), Form(self.first.straight * self.second.straight)]
+
+
+@dataclass
+class Trend(Suspect):
+    kind, hides = "trend", True
+    elapsed: Integers
+
+    def tests(self) -> Iterator[tuple[Floats, float]]:
+        yield self.elapsed[np.newaxis] - self.elapsed.mean(), 1
+
+    def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
+        powers = np.cumprod([self.elapsed - self.elapsed.mean()] * 3, axis=0)
+        return [Form(powers[:degree]) for degree in (1, 2, 3)]
+
+
+@dataclass
+class Season(Suspect):
+    kind = "season"
+    times: Integers
+    period: float
+
+    def tests(self) -> Iterator[tuple[Floats, float]]:
+        yield self._harmonics(1), 1
+
+    def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
+        return [Form(self._harmonics(k), 2 * k + 1, size=self.period) for k in (1, 2, 4)]
+
+    def _harmonics(self, count: int) -> Floats:
+        angles = np.outer(np.arange(1, count + 1), 2 * np.pi / self.period * self.times)
+        return np.vstack([np.cos(angles), np.sin(angles)])
+
+
+@dataclass
+class Change(Suspect):
+    """From some time on, other coefficients for the `regressors`, (regressor, row)."""
+
+    kind, hides = "dynamics", True
+    elapsed: Integers
+    regressors: Floats
+
+    def tests(self) -> Iterator[tuple[Floats, float]]:
+        sizes = {1, len(self.regressors)}
+        for cut in np.quantile(self.elapsed, np.arange(1, STRETCHES) / STRETCHES):
+            step = (self.elapsed > cut) - np.mean(self.elapsed > cut)
+            for size in sizes:
+                yield step * self.regressors[:size], 1 / (STRETCHES - 1) / len(sizes)
+
+    def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
+        order = self.elapsed.argsort(kind="stable")
+        gains = np.zeros(len(order))
+        for regressor in orthonormal(self.regressors, basis[:, :0])[:, order]:
+            # What least squares gains from the regressor up to each row: a score over its variance.
+            absorbed = ((regressor[:, np.newaxis] * basis[order]).cumsum(axis=0) ** 2).sum(axis=1)
+            variances = (regressor**2).cumsum() - absorbed
+            gains += (regressor * residuals[order]).cumsum() ** 2 / np.maximum(variances, 1e-9)
+        margin = len(order) // (4 * STRETCHES) + 2
+        row = int(order[margin + gains[margin - 1 : -margin].argmax()])
+        terms = self._terms(self.elapsed - self.elapsed[row])
+        # The best of many times gains about as much by chance as two more terms would.
+        return [Form(terms[:size], size + 2, row) for size in range(1, len(terms) + 1)]
+
+    def _terms(self, since: Integers) -> Floats:
+        return np.vstack([(since >= 0) * self.regressors, since >= 0])
+
+
+class Shift(Change):
+    """From some time on, another level."""
+
+    kind = "level"
+
+    def __init__(self, elapsed: Integers) -> None:
+        super().__init__(elapsed, np.ones((1, len(elapsed))))
+
+    def _terms(self, since: Integers) -> Floats:
+        """For a few rows the lags still hold the old level, so those get terms of their own."""
+        return np.vstack([since >= 0, since == np.c_[:3]]).astype(float)
+
+
+@dataclass
+class Trials(Suspect):
+    """In each trial, its own coefficient for a `regressor`."""
+
+    hides = True
+    kind: str
+    trials: Integers
+    regressor: Floats
+    residuals: Floats
+
+    def tests(self) -> Iterator[tuple[Floats, float]]:
+        # A trial's whole mean holds its later shocks, which biases the test (Nickell, 1981), so
+        # the direction is the trial's coefficient as its earlier rows alone estimate it.
+        starts = self.trials.searchsorted(self.trials)
+        sums = np.cumsum([self.regressor * self.residuals, self.regressor**2], axis=1)
+        sums = np.column_stack([[0, 0], sums[:, :-1]])
+        scores, squares = sums - sums[:, starts]
+        yield (self.regressor * scores / (squares + 5 * np.mean(self.regressor**2)))[None], 1
+
+    def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
+        # These few columns fit exactly as a term for each trial would (Mundlak, 1978).
+        squares = np.maximum(bin_means(self.regressor**2, self.trials), 1e-100)
+        slopes = np.array(
+            [bin_means(self.regressor * each, self.trials) for each in (residuals, *basis.T)]
+        )
+        terms = self.regressor * (slopes / squares)[:, self.trials]
+        odd = np.argmax(np.bincount(self.trials, terms[0] ** 2))
+        count = len(np.unique(self.trials))
+        return [Form(terms, count - 1, int(self.trials.searchsorted(odd)))]

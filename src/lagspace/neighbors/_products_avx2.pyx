@@ -1,1 +1,0 @@
-include "_products.pyx"

@@ -1,0 +1,113 @@
+"""The statistics of both verdicts, against their definitions."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import optimize, stats
+
+import lagspace as ls
+from lagspace.checking import indicators, scores
+from lagspace.checking.regression import Regression, noise_scale
+from lagspace.checking.suspects import Trials
+from lagspace.models import least_squares
+from lagspace.series.inputs import as_recording
+from lagspace.series.lags import consecutive
+from lagspace.series.scale import robust_scale
+from tests import plain, processes
+
+X = processes.planted(300, 0)
+
+
+def regression(x=X):
+    recording, lags = as_recording(x), consecutive(3)
+    table = recording.table(lags, recording.times(lags))
+    return Regression(table, table.past[:, 0], table.past[:, :2])
+
+
+@pytest.mark.parametrize("freedom", [1, 3, 8])
+def test_surprise_is_the_chi_squared_tail(freedom):
+    statistics = stats.chi2.isf([0.05, 1e-3, 1e-5], freedom)
+    np.testing.assert_allclose(
+        scores.surprise(statistics, freedom), -np.log([0.05, 1e-3, 1e-5]), rtol=0.1
+    )
+
+
+def test_a_score_test_is_the_robust_lagrange_multiplier_test(monkeypatch):
+    fit, added = regression(), processes.lag_matrix(X, 3)[:, 3:] ** [1, 2]
+    ols = sm.OLS(X[3:], sm.add_constant(fit.terms)).fit()
+    rest = sm.OLS(added, sm.add_constant(fit.terms)).fit().resid
+    weighted = rest.T * ols.resid / np.sqrt(1 - ols.get_influence().hat_matrix_diag)
+    score = rest.T @ ols.resid
+    expected = score @ np.linalg.solve(weighted @ weighted.T, score)
+
+    monkeypatch.setattr(scores, "DISTRUST", 0)
+    family = scores.Family([scores.Test(added.T, 0.5, [0])], fit.basis, 1)
+    found = family.observed(fit.residuals).item()
+    assert found == pytest.approx(scores.surprise(expected, 2) + np.log(0.5), rel=1e-4)
+
+
+def test_a_few_equal_residuals_are_no_evidence():
+    events, after = np.arange(300) % 20 == 0, np.arange(300) % 20 == 1
+    family = scores.Family(
+        [scores.Test(1.0 * after[np.newaxis], 1, [0])], np.full((300, 1), 300**-0.5), 1
+    )
+    assert family.observed(events - events.mean()).item() < -np.log(0.2)
+
+
+@pytest.mark.parametrize("theiler", [0, 7])
+def test_rho_and_xi_equal_their_double_loops(theiler):
+    fit = regression()
+    block = indicators._Block(fit, [True, False, True], theiler)
+    errors = np.random.default_rng(0).permutation(fit.errors)
+    r = sm.OLS(errors, sm.add_constant(fit.terms)).fit().resid
+    x = X[3:] - fit.errors + errors
+    apart = np.abs(np.subtract.outer(*[np.arange(len(x))] * 2)) > theiler
+
+    def close(column, mu):
+        return plain.close(column, mu * robust_scale(np.sort(column)))
+
+    expected = []
+    for k, column in enumerate(fit.table.past.T):
+        for mu in indicators.RADII:
+            alike = plain.close(r, mu * noise_scale(fit.errors))
+            expected.append(plain.indicator(alike, [apart], [close(column, mu)]))
+        for mu in indicators.RADII * (k != 1):
+            given = [apart, close(x - r, mu)]
+            expected.append(plain.indicator(close(x, mu), given, [close(column, mu)]))
+    np.testing.assert_allclose(block.score(errors[np.newaxis])[0], expected)
+
+
+def test_xi_is_part_of_the_dependence_verdict(monkeypatch):
+    def pvalues():
+        return ls.check(X, ls.AR(2), n_resamples=99, rng=0).dependence.pvalues
+
+    with_xi = pvalues()
+    monkeypatch.setattr(indicators, "xi", indicators.rho)
+    assert pvalues() != with_xi
+
+
+def test_the_noise_is_estimated_as_by_a_robust_regression():
+    fit = regression(processes.ar2(2000, 0, "t3"))
+    design, reach = sm.add_constant(fit.terms), 1.345 * noise_scale(fit.errors)
+    robust = optimize.least_squares(
+        lambda weights: fit.table.target - design @ weights, [0] * 3, loss="huber", f_scale=reach
+    ).fun
+    assert np.std(fit.errors - robust) < 0.05 * np.std(fit.residuals - robust)
+
+
+def test_a_few_columns_fit_as_a_term_for_each_trial_does():
+    fit, trials = regression(), np.arange(297) // 30
+    suspect = Trials("trials", trials, np.ones(297), fit.residuals)
+    [form] = suspect.forms(fit.residuals, fit.basis)
+    basis = least_squares.basis(np.column_stack([fit.terms, form.terms.T]))
+    dummies = sm.OLS(X[3:], np.column_stack([fit.terms, np.eye(10)[trials]])).fit()
+    np.testing.assert_allclose(basis @ (X[3:] @ basis), dummies.fittedvalues, atol=1e-9)
+
+
+def test_the_error_is_left_out_and_the_spread_ratio_is_measured():
+    table = processes.lag_matrix(X, 5)
+    press = sm.OLS(table[:, 0], sm.add_constant(table[:, 1:3])).fit().get_influence().resid_press
+    assert ls.check(X, ls.AR(2), n_resamples=19).rmse == pytest.approx(np.sqrt(np.mean(press**2)))
+    z, e = np.random.default_rng(0).normal(size=(2, 4000))
+    found = ls.check(e * (1 + 2 * (np.roll(z, 1) > 0)), ls.AR(0), exog={"z": z}, n_resamples=19)
+    assert found.dependence.effect["z", 1] == pytest.approx(3, rel=0.15)
