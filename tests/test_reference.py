@@ -9,7 +9,7 @@ import pytest
 import lagspace as ls
 
 #: Folders whose names are not held to the rule yet.
-EXEMPT = ["lagspace.checking", "lagspace.forecasting"]
+EXEMPT = ["lagspace.forecasting"]
 #: What users call on a model. Its other methods serve the library.
 MODEL_METHODS = "fit", "predict", "simulate", "to_frame"
 

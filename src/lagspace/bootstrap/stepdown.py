@@ -16,10 +16,13 @@ class StepDown(NamedTuple):
     threshold: float
 
 
-def step_down(observed: Floats, replicates: Floats, level: float) -> StepDown:
+def step_down(
+    observed: Floats, replicates: Floats, level: float, shown: int | None = None
+) -> StepDown:
     """Test statistics that share one scale against their replicates, (replicate, statistic).
 
-    One that isn't finite can't be tested, and gets NaN.
+    One that isn't finite can't be tested, and gets NaN. Evidence is measured against the replicates
+    of the first `shown` statistics, or of all.
     """
     tested = np.isfinite(observed)
     observed = np.where(tested, observed, -np.inf)
@@ -31,9 +34,7 @@ def step_down(observed: Floats, replicates: Floats, level: float) -> StepDown:
     pvalues = np.empty(len(observed))
     pvalues[weakest_first] = np.maximum.accumulate(reached[::-1])[::-1] / (1 + len(replicates))
 
-    # The yardstick is the strongest statistics', so that it suits the threshold.
-    typical = np.median(ordered, axis=0)
-    usual = ordered[:, typical >= typical.max() - 1]
+    usual = replicates[:, :shown]
     usual = usual[np.isfinite(usual)]
     centre, spread = (usual.mean(), usual.std() or np.nan) if usual.size else (np.nan, np.nan)
     threshold = np.sort(largest[:, -1])[-max(1, int(level * (1 + len(replicates))))]

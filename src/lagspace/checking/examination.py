@@ -139,6 +139,10 @@ class Examination:
             suspect, own = lineup.suspects[k], float(test.pvalues[k])
             if len(suspect.lags) == 2:
                 first, second = suspect.lags
+                for member in map(self.lags.index, suspect.lags):  # each answers for its pair
+                    test.evidence[member] = np.fmax(test.evidence[member], test.evidence[k])
+                    test.pvalues[member] = np.fmin(test.pvalues[member], own)
+                    effects[member] = max(effects[member], effect)
                 interactions.append(Interaction((first.public, second.public), own, effect))
             # What is left of a fault in the lags comes and goes, and so looks like a slight change.
             elif not suspect.lags and (effect > NEGLIGIBLE_EFFECT or k == next(iter(named))):
@@ -150,13 +154,10 @@ class Examination:
                 faults.append(
                     patterns.Pattern(suspect.kind, own, form.size or effect, effect, where)
                 )
-        guilty = {lag for k in named for lag in lineup.suspects[k].lags}
-        guilty |= {lag for k, lag in enumerate(self.lags) if test.pvalues[k] <= settings.level}
         return replace(
             self._verdict(test, effects),
             pvalue=pvalue,
             rejected=pvalue <= settings.level,
-            lags=[lag.public for lag in self.lags if lag in guilty],
             interactions=interactions,
             patterns=faults,
         )

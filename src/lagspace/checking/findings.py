@@ -31,7 +31,8 @@ class Verdict:
     #: The lags that are flagged, in the order tested. A driver's is ("name", k).
     lags: list[LagLike]
     #: By lag: the statistic in standard deviations of its replicates, and its adjusted p-value.
-    #: For the mean, these and the effects allow for the faults that were named first.
+    #: For the mean, these and the effects allow for the faults that were named first, and a lag
+    #: of an interaction has that interaction's.
     evidence: dict[LagLike, float]
     pvalues: dict[LagLike, float]
     #: By lag: for the mean, the share of the residual variance that the lag explains; for

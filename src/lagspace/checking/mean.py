@@ -54,7 +54,7 @@ def judge_mean(lineup: Lineup, settings: Settings) -> Judgement:
     null = resample(flips, settings.n_resamples, len(target), seed, settings.workers, least=BLOCK)
     slowness = float(slow_part(target).var() / target.var())
     evidence = family.observed(residuals, slowness)[0]
-    test = step_down(evidence, null, settings.level)
+    test = step_down(evidence, null, settings.level, len(lineup.lags))
 
     pvalue, faults = float(np.fmin.reduce(test.pvalues)), dict[int, Explanation]()
     while guilty := [k for k in np.flatnonzero(test.pvalues <= settings.level) if k not in faults]:
@@ -79,7 +79,7 @@ def judge_mean(lineup: Lineup, settings: Settings) -> Judgement:
         others = ~np.isin(np.arange(len(suspects)), [*faults])
         exact = is_exact(residuals, target)
         evidence[others] = np.nan if exact else family.observed(residuals, slowness)[0, others]
-        test = step_down(evidence, null, settings.level)
+        test = step_down(evidence, null, settings.level, len(lineup.lags))
         if len(faults) == MOST_FAULTS or 2 * basis.shape[1] > len(basis):
             break
     return Judgement(pvalue, test, faults, residuals, basis)

@@ -95,7 +95,7 @@ def _mean_faults(check: Findings) -> list[str]:
     if not mean.rejected:
         better = "a better model could" if check.smoothing_bias is None else "further lags help to"
         return [f"Mean: no sign that {better} predict the value (p = {mean.pvalue:.2g})."]
-    alone = [lag for lag in mean.lags if mean.pvalues[lag] <= check.level]
+    alone = [lag for lag in mean.lags if all(lag not in pair.lags for pair in mean.interactions)]
     inside = [lag for lag in alone if check.model and lag in check.model.lags]
     outside = [lag for lag in alone if lag not in inside]
     lines = []
@@ -206,8 +206,8 @@ def _worst(verdict: Verdict, lags: list[LagLike]) -> LagLike:
 
 
 def _largest_effect(mean: Verdict) -> float:
-    others = [each.effect for each in mean.interactions] + [each.effect for each in mean.patterns]
-    return max([*(mean.effect[lag] for lag in mean.lags), *others], default=0)
+    effects = [mean.effect[lag] for lag in mean.lags] + [each.effect for each in mean.patterns]
+    return max(effects, default=0)
 
 
 def _when(pattern: Pattern) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class Analysis:
             for k, name in enumerate(data.companions, 1)
             if k > len(self.predictions)
         }
-        return ls.check(
+        found = ls.check(
             self.x,
             self.transform.apply(data.column(1)) if self.predictions else self._model(),
             lags=options.lags,
@@ -47,6 +48,7 @@ class Analysis:
             keep_outliers=options.keep_outliers,
             **self.seeded,
         )
+        return replace(found, log_helps=False) if options.log else found
 
     def order(self) -> "ls.OrderSelection":
         return ls.select_order(

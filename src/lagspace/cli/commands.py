@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from lagspace import __version__
 from lagspace.cli.analysis import Analysis
 from lagspace.cli.output import picture, picture_format, require_writable, spreadsheet, write_whole
@@ -44,7 +46,10 @@ def run_command(options: Namespace, arguments: Sequence[str]) -> None:
         if options.plot:
             write_whole(options.plot, picture(found.plot, form))
         if getattr(options, "csv", None):
-            write_whole(options.csv, spreadsheet(found.to_frame()))
+            frame = found.to_frame()
+            if options.command == "check":  # one column of lags, with or without drivers
+                frame.index = pd.Index(found.lags, name="lag", tupleize_cols=False)
+            write_whole(options.csv, spreadsheet(frame))
 
 
 def _as_json(analysis: Analysis, found: Any) -> str:

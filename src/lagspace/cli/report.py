@@ -113,11 +113,7 @@ class Report:
             views = [] if found.exact else [found.plot, found.plot_residuals]
         if str(self.analysis.transform) and name != "forecast":
             heading += "<p>These figures are for the transformed series.</p>"
-        return (
-            heading
-            + str(found._repr_html_())
-            + "".join(_image(view, PARTS[name]) for view in views)
-        )
+        return heading + str(found._repr_html_("".join(_image(v, PARTS[name]) for v in views)))
 
 
 def _image(draw: Callable[..., Any], description: str) -> str:

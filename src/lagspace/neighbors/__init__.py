@@ -1,1 +1,1 @@
-"""Pair counts, weighted pair sums and nearest neighbours."""
+"""Pair counts and nearest neighbours."""

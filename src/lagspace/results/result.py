@@ -80,11 +80,12 @@ class Result(ABC):
         parts = [self.conclusion, "\n".join(details), table.to_string() if table.size else ""]
         return "\n\n".join(filter(None, parts))
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self, pictures: str = "") -> str:
         details = "".join(f"<p>{html.escape(line)}</p>" for line in self.details)
         table = self._compact()
+        figures = table.to_html(border=0) if table.size else ""
         heading = f"<p><strong>{html.escape(self.conclusion)}</strong></p>"
-        return f"<div>{heading}{details}{table.to_html(border=0) if table.size else ''}</div>"
+        return f"<div>{heading}{pictures}{details}{figures}</div>"
 
 
 class Keyed(Result, Mapping[Key, Entry]):
