@@ -21,10 +21,10 @@ from .classical.false_neighbors import false_neighbors as false_neighbors
 from .classical.sums import CorrelationSum as CorrelationSum
 from .classical.sums import correlation_sum as correlation_sum
 from .files.reader import read as read
-from .forecasting.backtest import Backtest as Backtest
 from .forecasting.backtest import backtest as backtest
 from .forecasting.forecast import Forecast as Forecast
 from .forecasting.forecaster import Forecaster as Forecaster
+from .forecasting.scores import Backtest as Backtest
 from .models.function import Function as Function
 from .models.kernel_ar import KernelAR as KernelAR
 from .models.model import Model as Model

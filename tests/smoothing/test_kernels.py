@@ -57,7 +57,7 @@ def test_local_fits_equal_their_formulas(fit):
         rng.normal(size=(11, 3)),
     )
     distances = np.linalg.norm(queries[:, None] - points, axis=2)
-    found = fit.apply(points, futures, queries, np.sort(distances), distances.argsort())
+    found = fit.apply(points, futures, queries, distances.argsort())
     for query, apart, forecast in zip(queries, distances, found, strict=True):
         near = apart.argsort()[: fit.neighbors]
         offsets = (points[near] - query) / apart[near].max()

@@ -1,107 +1,46 @@
 """Forecasts from many origins, each knowing nothing of what came after it."""
 
-from dataclasses import field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from lagspace.forecasting.contexts import Engine, contexts_at, futures_at, rms
+from lagspace import defaults
 from lagspace.forecasting.forecaster import Forecaster
+from lagspace.forecasting.origins import ALWAYS, Origins, rms
+from lagspace.forecasting.outlook import Engine
+from lagspace.forecasting.scores import SIGNIFICANCE, Backtest, advantage
+from lagspace.models.model import Model
 from lagspace.reconstruction.directions import Space
 from lagspace.reconstruction.space import optimize_space
-from lagspace.results.axes import BLUE, GREEN, GREY, ORANGE, Axes, labelled, legend
-from lagspace.results.result import Result, result
-from lagspace.runtime.arguments import check_integer
+from lagspace.runtime.arguments import MAX_HORIZON, check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.seeds import spawned, streams
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.runtime.workers import run, spans
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import consecutive
+from lagspace.series.lags import SERIES, Lag, reach
 from lagspace.series.recording import Recording
 from lagspace.series.splits import evenly
 
 TRAINING_SHARE = 0.7
 MAX_FORECASTS = 10_000_000
-#: Origins times steps in a task.
-TASK_STEPS = 1024
-BASELINES = {"linear": "the linear AR", "last": "the last value", "mean": "the mean"}
+#: The most origins in a task, and the most origins times steps.
+TASK_ORIGINS, TASK_STEPS = 250, 2**15
 
-
-@result
-class Backtest(Result):
-    """How forecasts fared. Mappings are by horizon."""
-
-    rmse: dict[int, float]
-    #: The share of values inside the `level` interval.
-    coverage: dict[int, float]
-    #: The paper's P(abs(error) < ε), with ε = mu standard deviations of the training part.
-    hit_rate: dict[int, float]
-    #: The RMSE of "linear" (an AR), "last" (the last value) and "mean", at the same origins.
-    baselines: dict[str, dict[int, float]]
-    level: float
-    mu: float
-    #: The training part's length, and the number of origins after it.
-    training: int
-    n_origins: int
-    #: How many steps found no near neighbour, and fell back on the nearest points.
-    empty: int
-    #: (origin, horizon): what was forecast, and what happened.
-    forecasts: Floats = field(repr=False)
-    observed: Floats = field(repr=False)
-    #: The position of each origin's first forecast value.
-    origins: Integers = field(repr=False)
-
-    @property
-    def conclusion(self) -> str:
-        """The finding, in one sentence."""
-        rival = min(self.baselines, key=lambda name: self.baselines[name][1])
-        return (
-            f"One step ahead the error is {self.rmse[1]:.3g}, against "
-            f"{self.baselines[rival][1]:.3g} for {BASELINES[rival]}, the best baseline."
-        )
-
-    @property
-    def details(self) -> list[str]:
-        """How far the skill lasts, and what it was measured on."""
-        useless = [h for h, error in self.rmse.items() if error >= self.baselines["mean"][h]]
-        skill = "The forecasts beat the mean at every horizon."
-        if useless:
-            skill = f"At step {useless[0]} the forecasts are no better than the mean."
-        lines = [
-            skill,
-            f"Fitted on the first {self.training:,} points, then run from {self.n_origins:,} later "
-            f"origins. coverage is of the {self.level:.0%} interval; hit_rate is the share within "
-            f"{self.mu:g} standard deviations; the last columns are the baselines' errors.",
-        ]
-        if self.empty:
-            lines.append(
-                f"Steps that found no near neighbour, and took the nearest: {self.empty:,}."
-            )
-        return lines
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each horizon."""
-        own = {"rmse": self.rmse, "coverage": self.coverage, "hit_rate": self.hit_rate}
-        return pd.DataFrame(own | self.baselines).rename_axis("horizon")
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """The error by horizon, beside the baselines'."""
-        ax = labelled(ax, "Error by horizon", "steps ahead", "root mean square error", whole_x=True)
-        frame = self.to_frame()
-        ax.plot(frame["rmse"], "o-", color=BLUE, markersize=4, label="forecast")
-        for (name, label), color in zip(BASELINES.items(), (ORANGE, GREEN, GREY), strict=True):
-            ax.plot(frame[name], ".--", color=color, label=label)
-        ax.set_ylim(bottom=0)
-        return legend(ax)
+Competitor = Forecaster | Model
 
 
 @checks_options
 def backtest(
     x: SeriesLike,
-    forecaster: Forecaster | None = None,
+    forecaster: Competitor | Mapping[str, Competitor] | None = None,
     *,
+    exog: Any = None,
+    known: Sequence[str] | str = (),
+    horizon: int | None = None,
     start: int | None = None,
     n_origins: int = 1000,
     level: float = 0.9,
@@ -109,15 +48,24 @@ def backtest(
     rng: Seed = None,
     workers: Workers = 1,
 ) -> Backtest:
-    """Score a forecaster on the later part of a series, beside three baselines.
+    """Score one forecaster, or compare several, on the later part of a series.
 
-    The forecaster is fitted afresh on the first part alone, even if it was fitted already. So
-    is its space.
+    Each is fitted afresh on the first part alone, even if it was fitted already. So is its model
+    or space. All then forecast from the same origins, beside three baselines.
 
     Parameters
     ----------
     x : series
-    forecaster : Forecaster, optional
+        One series, or a list of trials.
+    forecaster : Forecaster, Model, or a mapping of names to either, optional
+        By default, ``Forecaster()``.
+    exog : mapping or DataFrame, optional
+        Drivers. A forecast sees them only up to its origin, unless they are `known`.
+    known : sequence of str
+        The drivers whose future is known at each origin, as a timetable's is.
+    horizon : int, optional
+        How many steps are scored. By default, the shortest of the forecasters' horizons; or 10,
+        if only models are given.
     start : int, optional
         The length of the training part. By default, 70% of the series.
     n_origins : int
@@ -129,6 +77,23 @@ def backtest(
     rng, workers
         See :doc:`/conventions`. By default, the forecaster's own.
 
+    Returns
+    -------
+    Backtest
+        By horizon, the `rmse`, `coverage` and `hit_rate`; and the `winner`, if one is clear.
+
+    Notes
+    -----
+    A forecast beats another if the mean over origins of their difference in squared error is
+    significant at 5% [1]_. Its variance allows for overlapping forecasts as in [2]_.
+
+    References
+    ----------
+    .. [1] Diebold and Mariano (1995). Comparing predictive accuracy. Journal of Business &
+       Economic Statistics 13, 253-263.
+    .. [2] Lazarus, Lewis, Stock and Watson (2018). HAR inference: recommendations for practice.
+       Journal of Business & Economic Statistics 36, 541-559.
+
     Examples
     --------
     >>> import lagspace as ls
@@ -136,57 +101,102 @@ def backtest(
     >>> found.rmse[5] < 0.1 * found.baselines["linear"][5]
     True
     """
-    if not isinstance(forecaster := forecaster or Forecaster(), Forecaster):
-        raise TypeError(f"forecaster must be a Forecaster, not {forecaster!r}.")
-    horizon = forecaster.horizon
+    entrants, horizon = _entrants(forecaster, horizon)
     n_origins = check_integer("n_origins", n_origins, most=MAX_FORECASTS // horizon)
-    space_seed, fit_seed, path_seed = streams(forecaster.rng if rng is None else rng, 3)
-    workers = forecaster.workers if workers == 1 else workers
-    recording = as_recording(x)
+    recording = as_recording(x, exog)
+    ahead = dict.fromkeys([known] if isinstance(known, str) else known, ALWAYS)
+    for name in ahead:
+        recording.channel(name)
     training, cut = _training_part(recording, start, horizon)
-    space = _reoptimized(forecaster.space, training, space_seed, workers)
-    engine = replace(forecaster, space=space, rng=fit_seed, workers=workers).fit(training).engine
-    linear = Forecaster(horizon, method="linear", delay=forecaster.delay).fit(training).engine
+    first = next(iter(entrants.values()))
+    space_seed, fit_seed, path_seed = streams(first.rng if rng is None else rng, 3)
+    workers = first.workers if workers == 1 else workers
+    engines = {}
+    for name, each in entrants.items():
+        space = _reoptimized(each.space, training, space_seed, workers)
+        unfitted = replace(each, horizon=horizon, space=space, rng=fit_seed, workers=workers)
+        engines[name] = unfitted.prepared(training).engine(ahead)
+    alone = replace(training, channels={SERIES: training.values})
+    linear = Forecaster(horizon, method="linear", delay=first.delay).prepared(alone).engine({})
 
-    window = max(engine.window, linear.window)
-    times = recording.times(consecutive(window))
-    times = times[times >= cut]
-    if not len(times):
-        raise ValueError(f"No origin after start has {window} values before it without a gap.")
-    times = times[evenly(len(times), n_origins)]
-    contexts, observed = (
-        contexts_at(recording, times, window),
-        futures_at(recording, times, horizon),
-    )
-    blocks = [contexts[span] for span in spans(len(times), max(TASK_STEPS // horizon, 8))]
-    tasks = list(zip(blocks, streams(path_seed, len(blocks)), strict=True))
-    outlooks, empty = zip(
-        *run(partial(_forecast, engine, level), tasks, workers, "Forecasting"), strict=True
-    )
-    mean, low, high = np.concatenate(outlooks, axis=1)
+    origins = Origins(recording, _times(recording, cut, [*engines.values(), linear]), ahead)
+    origins = origins.take(evenly(len(origins), n_origins))
+    observed = origins.after(horizon)
+    parts = spans(len(origins), int(np.clip(TASK_STEPS // horizon, 8, TASK_ORIGINS)))
+    tasks = list(zip(parts, streams(path_seed, len(parts)), strict=True))
+    made = {
+        name: run(partial(_forecast, engine, origins, level), tasks, workers, "Forecasting")
+        for name, engine in engines.items()
+    }
+    outlooks = {name: np.hstack([part for part, _ in each]) for name, each in made.items()}
+    errors = {name: each[0] - observed for name, each in outlooks.items()}
+    sizes = np.array([rms(each) for each in errors.values()]) ** 2
+    best = [*errors][np.nansum(sizes / (sizes.sum(axis=0) + 1e-300), axis=1).argmin()]
+    mean, low, high = outlooks[best]
+    baselines = {
+        "linear": linear.forecast(origins, spawned(0)).mean - observed,
+        "last": origins.before(1) - observed,
+        "mean": training.present.mean() - observed,
+    }
+    density = len(origins) / (np.ptp(origins.times) + 1)
 
     def share(hits: Floats) -> dict[int, float]:
         return _by_horizon(rms(np.where(np.isnan(observed), np.nan, hits)) ** 2)
 
-    rivals = {
-        "linear": linear.forecast(contexts, spawned(0)).mean,
-        "last": contexts[:, :1],
-        "mean": training.present.mean(),
-    }
+    def against(rival: Floats, steps: slice) -> float:
+        return advantage(errors[best][:, steps], rival[:, steps], steps.stop * density)
+
+    pvalues = {name: against(each, slice(horizon)) for name, each in errors.items() if name != best}
     return Backtest(
-        rmse=_by_horizon(rms(mean - observed)),
+        rmse=_by_horizon(rms(errors[best])),
         coverage=share((low <= observed) & (observed <= high)),
-        hit_rate=share(np.abs(mean - observed) < mu * training.scale),
-        baselines={name: _by_horizon(rms(rival - observed)) for name, rival in rivals.items()},
+        hit_rate=share(np.abs(errors[best]) < mu * training.scale),
+        baselines={name: _by_horizon(rms(each)) for name, each in baselines.items()},
+        baseline_pvalues={
+            name: {h: against(each, slice(h - 1, h)) for h in range(1, horizon + 1)}
+            for name, each in baselines.items()
+        },
+        competitors={name: _by_horizon(rms(each)) for name, each in errors.items()},
+        best=best,
+        pvalues=pvalues,
+        winner=best if max(pvalues.values(), default=1) < SIGNIFICANCE else None,
         level=level,
         mu=mu,
         training=sum(map(len, training.places)),
-        n_origins=len(times),
-        empty=sum(empty),
+        n_origins=len(origins),
+        empty=sum(empty for _, empty in made[best]),
         forecasts=mean,
         observed=observed,
-        origins=np.concatenate(recording.places).searchsorted(times),
+        origins=np.concatenate(recording.places).searchsorted(origins.times),
     )
+
+
+def _entrants(given: Any, horizon: int | None) -> tuple[dict[str, Forecaster], int]:
+    """The competitors as forecasters, by name, and the horizon that they share."""
+    lone = Forecaster() if given is None else given
+    named = given if isinstance(given, Mapping) and given else {"forecast": lone}
+    for each in named.values():
+        if not isinstance(each, Competitor):
+            raise TypeError(
+                f"forecaster must be a Forecaster, a model or a dict of them, not {each!r}."
+            )
+    if horizon is None:
+        own = [each.horizon for each in named.values() if isinstance(each, Forecaster)]
+        horizon = min(own, default=defaults.HORIZON)
+    entrants = {
+        str(name): Forecaster(model=each) if isinstance(each, Model) else each
+        for name, each in named.items()
+    }
+    return entrants, check_integer("horizon", horizon, most=MAX_HORIZON)
+
+
+def _times(recording: Recording, cut: int, engines: Sequence[Engine]) -> Integers:
+    """The times from `cut` on at which every engine has what it reads."""
+    lags = {Lag(SERIES, 1), *(lag for engine in engines for lag in engine.inputs)}
+    times = recording.predictable([Lag(SERIES, 0), *lags])
+    if not len(times := times[times >= cut]):
+        raise ValueError(f"No origin after start has {reach(lags)} values before it without a gap.")
+    return times
 
 
 def _training_part(recording: Recording, start: int | None, horizon: int) -> tuple[Recording, int]:
@@ -221,9 +231,9 @@ def _reoptimized(
 
 
 def _forecast(
-    engine: Engine, level: float, task: tuple[Floats, np.random.SeedSequence]
+    engine: Engine, origins: Origins, level: float, task: tuple[slice, np.random.SeedSequence]
 ) -> tuple[Floats, int]:
-    outlook = engine.forecast(task[0], np.random.default_rng(task[1]))
+    outlook = engine.forecast(origins.take(task[0]), np.random.default_rng(task[1]))
     return np.stack([outlook.mean, *outlook.interval(level)]), int(outlook.empty.sum())
 
 

@@ -1,14 +1,15 @@
 """What `Forecaster.forecast` returns."""
 
+import math
 from dataclasses import field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lagspace.forecasting.contexts import central
+from lagspace.forecasting.outlook import central
 from lagspace.results.axes import BLUE, Axes, date_ticks, labelled, legend
-from lagspace.results.result import Result, number, result
+from lagspace.results.result import Result, result
 from lagspace.runtime.arguments import check_positive
 from lagspace.runtime.types import Floats
 
@@ -45,7 +46,7 @@ class Forecast(Result):
     @property
     def conclusion(self) -> str:
         """The finding, in one sentence."""
-        mean, low, high = map(number, self.to_frame().iloc[0])
+        mean, low, high = self._display().iloc[0]
         return f"The next value is forecast at {mean} (90% interval {low} to {high})."
 
     @property
@@ -69,6 +70,15 @@ class Forecast(Result):
         if isinstance(self.mean, pd.Series):
             return frame
         return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="step"))
+
+    def _display(self) -> pd.DataFrame:
+        """The table, with enough digits to tell the ends of the narrowest interval apart."""
+        frame = self.to_frame()
+        size, width = np.abs(frame.to_numpy()).max(), (frame["high"] - frame["low"]).min()
+        if not 1e-12 * size < width < size / 50:
+            return super()._display()
+        decimals = max(0, 1 - math.floor(math.log10(width)))
+        return frame.map(lambda value: f"{value:,.{decimals}f}")
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values, with the 90% interval and the times."""

@@ -1,54 +1,53 @@
 """What comes next: the public forecaster."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from lagspace import defaults
 from lagspace.forecasting.analogues import Analogues
-from lagspace.forecasting.contexts import RECENT, Engine
-from lagspace.forecasting.ensemble import Ensemble
+from lagspace.forecasting.contest import Contest
 from lagspace.forecasting.forecast import Forecast
-from lagspace.forecasting.library import Coordinates, Library
-from lagspace.forecasting.warp import evening_warp
-from lagspace.models.polynomial import ar_by_aic
+from lagspace.forecasting.future import as_history, known_future, origin_after
+from lagspace.forecasting.library import Coordinates, Library, Training
+from lagspace.forecasting.outlook import Engine
+from lagspace.models.model import Model
 from lagspace.reconstruction.directions import Space
 from lagspace.reconstruction.space import optimize_space
-from lagspace.runtime.arguments import MAX_HORIZON, check_choice, check_integer
+from lagspace.runtime.arguments import MAX_HORIZON, MAX_POINTS, check_choice, check_integer
 from lagspace.runtime.options import check_option
 from lagspace.runtime.seeds import spawned
-from lagspace.runtime.types import Floats, Lags, Seed, SeriesLike, Workers
+from lagspace.runtime.types import Lags, Seed, SeriesLike, Workers
 from lagspace.runtime.workers import without_pool
 from lagspace.series.calendar import following
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import SERIES, Lag, consecutive, own_lags
+from lagspace.series.lags import own_lags, reach
 from lagspace.series.recording import Recording
 from lagspace.series.scale import require_variation
 
-#: The numbers of lags that the default tries.
-DIMENSIONS = (1, 2, 3, 4, 6, 8, 12, 16)
-ROWS_A_LAG = 25
-MAX_ROWS, LEAST_ROWS = 50_000, 20
+MAX_ROWS, LEAST_VALUES = 50_000, 10
 MAX_PATH_STEPS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
-    """Forecasts from the futures of similar pasts.
+    """Forecasts, with intervals, from whatever mix of methods did best on the training data.
 
-    By default, for each horizon, it averages the few methods that did best on the training data
-    with each origin's own stretch of time left out: local planes and Gaussian processes in 1 to
-    16 lags, direct or iterated, and the linear AR.
+    By default the candidates are local and global Gaussian processes and local planes in 1 to
+    48 lags, the linear AR, models of trend, growth and season, and fits to any drivers.
 
     Parameters
     ----------
     horizon : int
-        How many steps ahead.
+        How many steps ahead. It has no effect on the forecasts of earlier steps.
+    model : Model, optional
+        Forecast with this model alone, fitted afresh and fed its own predictions.
     method : {"auto", "paper", "linear"}
         "paper" follows a random neighbour within `mu`, one step at a time, along `n_paths`
-        paths. "linear" is the AR alone.
+        paths. "linear" is the AR alone, with any drivers that help it.
     lags : int or sequence of int, optional
         The coordinates. By default they are chosen; for "paper", 4.
     space : Space or True, optional
@@ -57,6 +56,7 @@ class Forecaster:
     mu : float
         For "paper": the radius, in standard deviations.
     n_paths : int
+        For "paper": the number of paths.
     delay : int
         The spacing of the lags.
     theiler : int
@@ -64,7 +64,22 @@ class Forecaster:
     max_rows : int or None
         On a longer series, neighbours come from this many evenly spread rows.
     rng, workers
-        See :doc:`/conventions`. The default method draws no random numbers.
+        See :doc:`/conventions`. Only "paper" and ``space=True`` depend on `rng`.
+
+    See Also
+    --------
+    backtest : Scores a forecaster, or compares several, on data that they have not seen.
+
+    Notes
+    -----
+    The forecast of step h is Σ w(c, h) f(c, h) over the candidates c. The weights come from
+    forward selection with replacement [1]_ on forecasts from origins in the training data, each
+    made without its own stretch of time. :doc:`/forecast` has the details.
+
+    References
+    ----------
+    .. [1] Caruana, Niculescu-Mizil, Crew and Ksikes (2004). Ensemble selection from libraries
+       of models. Proceedings of the 21st International Conference on Machine Learning.
 
     Examples
     --------
@@ -76,6 +91,7 @@ class Forecaster:
     """
 
     horizon: int = defaults.HORIZON
+    model: Model | None = None
     _: KW_ONLY
     method: str = "auto"
     lags: Lags | None = None
@@ -87,7 +103,9 @@ class Forecaster:
     max_rows: int | None = MAX_ROWS
     rng: Seed = None
     workers: Workers = 1
-    _fitted: tuple[Engine, Recording] | None = field(default=None, repr=False)
+    #: The training data and coordinates; and an engine for each thing that an origin may know.
+    _fitted: tuple[Recording, Coordinates | None] | None = field(default=None, repr=False)
+    _engines: dict[object, Engine] = field(default_factory=dict, repr=False, init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(
@@ -100,87 +118,124 @@ class Forecaster:
         own_lags(1 if self.lags is None else self.lags, self.delay)
         if not isinstance(self.space, Space | bool | None):
             raise TypeError(f"space must come from optimize_space, or be True, not {self.space!r}.")
+        if not isinstance(self.model, Model | None):
+            raise TypeError(f"model must be a lagspace model, such as AR(2), not {self.model!r}.")
+        if self.model and (self.method != "auto" or self.lags is not None or self.space):
+            raise ValueError("A model has its own lags; leave out method, lags and space.")
 
-    def fit(self, train: SeriesLike) -> Self:
-        """A new forecaster, fitted to `train`. This one is unchanged."""
-        recording = as_recording(train, name="train")
-        recording.times(consecutive(self.horizon), least=LEAST_ROWS)
-        require_variation(recording.present, "The training data")
-        given, cap = self._coordinates(recording), self.max_rows
-        engine: Engine
-        if self.method == "paper":
-            library = Library(recording, given or self._plain(defaults.SPACE_LAGS), 1, cap)
-            engine = Analogues(library, self.horizon, self.mu, self.n_paths)
-        else:
-            local, linear = self._candidates(recording, given)
-            engine = Ensemble(
-                recording, local, linear, self.horizon, self.theiler, cap, self.workers
-            )
-        return replace(self, workers=without_pool(self.workers), _fitted=(engine, recording))
+    def fit(self, train: SeriesLike, exog: Any = None) -> Self:
+        """Choose, fit and weight the candidates.
 
-    def forecast(self, history: SeriesLike = None) -> Forecast:
-        """The `horizon` values after `history`, which by default is the training series.
+        Parameters
+        ----------
+        train : series
+            At least 10 values, with or without gaps; or a list of trials.
+        exog : mapping or DataFrame, optional
+            Drivers, beside `train`. Those that don't help are left out.
 
-        Gaps among the last few values are bridged by a straight line, and the result says so.
+        Returns
+        -------
+        Forecaster
+            A new, fitted one. This one is unchanged.
         """
-        engine, training = self._state()
-        recording = as_recording(
-            training if history is None else history, name="history", vary=False
-        )
+        fitted = self.prepared(as_recording(train, exog, name="train"))
+        engines = {_key({}, MAX_POINTS): fitted.engine({})}
+        fitted = replace(fitted, workers=without_pool(self.workers))
+        fitted._engines.update(engines)
+        return fitted
+
+    def forecast(
+        self, history: SeriesLike = None, exog: Any = None, future: Any = None
+    ) -> Forecast:
+        """Forecast the `horizon` values after a history.
+
+        Parameters
+        ----------
+        history : series, optional
+            By default, the training series. Gaps among its last few values are bridged by a
+            straight line, and the result says so.
+        exog : mapping or DataFrame, optional
+            The drivers beside `history`.
+        future : mapping or DataFrame, optional
+            Drivers' values over the horizon, as far as they are known. The rest are forecast,
+            and the intervals allow for that. The first call that knows a given set of drivers
+            validates the candidates again, knowing as much.
+
+        Returns
+        -------
+        Forecast
+            With `mean`, `interval(level)` and the `recipes` that it was made by.
+        """
+        training = self._state()[0]
+        recording = as_history(training, history, exog)
         trial, index = recording.places[-1], recording.indexes[-1]
-        values = recording.values[trial[0] :] if len(trial) else np.empty(0)
-        context, bridged = _context(values, engine.window)
-        outlook = engine.forecast(context[np.newaxis], spawned(self.rng))
-        mean, ahead = outlook.mean[0], following(index, self.horizon)
-        shown = slice(-max(100, 5 * self.horizon), None)
+        ahead = following(index, self.horizon)
+        known = known_future(future, recording, ahead, self.horizon)
+        origin = origin_after(recording, known, self.horizon)
+        length = int(origin.depths[0])
+        engine = self.engine(origin.known)
+        if length < engine.window:
+            engine = self.engine(origin.known, length)
+        if length < (needed := reach(engine.inputs)):
+            raise ValueError(f"history is too short: it needs {needed} values, and has {length}.")
+        outlook = engine.forecast(origin, spawned(self.rng))
+        mean, shown = outlook.mean[0], slice(-max(100, 5 * self.horizon), None)
         times = np.arange(len(trial)) if ahead is None else index
+        depths = {lag.channel: lag.steps for lag in sorted(engine.inputs)}
+        recent = [origin.along(np.arange(-depth, 0), name) for name, depth in depths.items()]
         return Forecast(
             mean=mean if ahead is None else pd.Series(mean, ahead, name="forecast"),
             recipes=dict(enumerate(engine.recipes, 1)),
             empty=int(outlook.empty[0]),
-            bridged=bridged,
+            bridged=sum(int(np.isnan(values).sum()) for values in recent),
             rows=min(len(training.present), self.max_rows or len(training.present)),
             available_rows=len(training.present),
             outcomes=outlook.paths(0),
             history=pd.Series(recording.values[trial], times).iloc[shown],
         )
 
-    @property
-    def engine(self) -> Engine:
-        """What `backtest` runs from many origins.
+    def prepared(self, recording: Recording) -> Self:
+        """The forecaster with its training data, before any engine is fitted.
 
         :meta private:
         """
-        return self._state()[0]
+        recording.times((), least=LEAST_VALUES)
+        require_variation(recording.present, "The training data")
+        if recording.drivers and self.method == "paper":
+            raise ValueError('The "paper" method takes no drivers; leave out exog.')
+        if given := self._coordinates(recording):
+            recording.times(given.lags, least=len(given.lags) + 4)
+        return replace(self, _fitted=(recording, given))
 
-    def _state(self) -> tuple[Engine, Recording]:
+    def engine(self, known: Mapping[str, int], history: int = MAX_POINTS) -> Engine:
+        """What forecasts from origins that know so many steps of drivers, and so much history.
+
+        :meta private:
+        """
+        if (key := _key(known, history)) not in self._engines:
+            self._engines[key] = self._validated(known, history)
+        return self._engines[key]
+
+    def _validated(self, known: Mapping[str, int], history: int) -> Engine:
+        recording, given = self._state()
+        if self.method == "paper":
+            coordinates = given or self._plain(defaults.SPACE_LAGS)
+            recording.times(coordinates.lags, least=LEAST_VALUES)
+            library = Library(Training(recording, self.max_rows, self.theiler), coordinates)
+            return Analogues(library, self.horizon, self.mu, self.n_paths)
+        options = self.horizon, self.delay, self.theiler, self.max_rows, self.workers
+        contest = Contest(recording, known, history, *options)
+        if self.model:
+            return contest.of_model(self.model)
+        return contest.of_linear(given) if self.method == "linear" else contest.among_all(given)
+
+    def _state(self) -> tuple[Recording, Coordinates | None]:
         if self._fitted is None:
             raise ValueError("This Forecaster is not fitted; use forecaster.fit(train).forecast().")
         return self._fitted
 
     def _plain(self, lags: Lags) -> Coordinates:
-        return Coordinates(_steps(own_lags(lags, self.delay)))
-
-    def _candidates(
-        self, recording: Recording, given: Coordinates | None
-    ) -> tuple[list[Coordinates], list[Coordinates]]:
-        """The coordinates to try local fits in, and those of the linear ARs."""
-        linear = Coordinates(_steps(ar_by_aic(recording, self.delay).inputs))
-        if self.method == "linear":
-            return [], [given or linear]
-        if given:
-            return [given], [linear]
-        # More lags than this would lose most rows to gaps, or win only by chance.
-        affordable = min(recording.affordable(self.delay) / 2, len(recording.present) / ROWS_A_LAG)
-        local = [self._plain(count) for count in DIMENSIONS if count <= max(affordable, 1)]
-        if (warp := evening_warp(recording.present)) is None:
-            return local, [linear]
-        warped = recording.including({SERIES: warp.forward(recording.values)})
-        order = _steps(ar_by_aic(warped, self.delay).inputs)
-        return local + [replace(each, warp=warp) for each in local], [
-            linear,
-            Coordinates(order, warp=warp),
-        ]
+        return Coordinates(own_lags(lags, self.delay))
 
     def _coordinates(self, recording: Recording) -> Coordinates | None:
         space = self.space
@@ -195,24 +250,8 @@ class Forecaster:
             raise ValueError(
                 "The space has no useful direction; leave out space to use plain lags."
             )
-        return Coordinates(_steps(own_lags(space.terms.lags, name="The space's lags")), space)
+        return Coordinates(own_lags(space.terms.lags, name="The space's lags"), space)
 
 
-def _steps(lags: tuple[Lag, ...]) -> tuple[int, ...]:
-    return tuple(lag.steps for lag in lags)
-
-
-def _context(values: Floats, window: int) -> tuple[Floats, int]:
-    """The last `window` values, latest first, and how many of them had to be bridged."""
-    if len(values) < window:
-        raise ValueError(f"history is too short: it needs {window} values, and has {len(values)}.")
-    if np.isnan(values[-1]):
-        raise ValueError(
-            "history ends in a gap; cut it at its last value, and forecast from there."
-        )
-    context = np.append(values[: -window - RECENT - 1 : -1], np.full(RECENT, np.nan))[
-        : window + RECENT
-    ]
-    known, missing = np.flatnonzero(~np.isnan(values)), np.flatnonzero(np.isnan(context[:window]))
-    context[missing] = np.interp(len(values) - 1 - missing, known, values[known])
-    return context, len(missing)
+def _key(known: Mapping[str, int], history: int) -> object:
+    return frozenset(known.items()), history

@@ -1,48 +1,35 @@
-"""The training data in one set of coordinates, and the forecasts that come from it."""
+"""The training data in one set of coordinates."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from lagspace.forecasting.contexts import advanced, futures_at
+from lagspace.forecasting.origins import Origins
 from lagspace.forecasting.warp import Warp
 from lagspace.models.least_squares import RANK_TOLERANCE
 from lagspace.neighbors.nearest import Nearest
 from lagspace.reconstruction.directions import Space
 from lagspace.runtime.types import Floats
-from lagspace.runtime.workers import checkpoint
-from lagspace.series.lags import Lag, describe_lags
+from lagspace.series.lags import SERIES, Lag, describe_lags
 from lagspace.series.recording import Recording
 from lagspace.series.splits import evenly
-from lagspace.smoothing.local import LocalFit
 
-#: Direct forecasts need rows whose whole future is known: at least this share of the rows,
-DIRECT_SHARE = 0.3
-#: and no more than this many values in all. Otherwise forecasts are only iterated.
-MOST_FUTURES = 2**20
-#: A forecast may leave the range seen so far by this share of it for each step ahead.
-LEEWAY = 0.05
 #: Local fits weight their furthest neighbours least, so those needn't be exactly the nearest.
 SLACK = 0.5
-
-
-class HeldOut(NamedTuple):
-    """For origins inside the training data: the neighbours that they may not use."""
-
-    times: Floats
-    theiler: int
+#: Neighbours are sought along this many principal axes. The rest hold little but noise.
+SEARCHED_AXES = 7
 
 
 @dataclass(frozen=True)
 class Coordinates:
-    """Plain lags, perhaps of the warped series; or a space's directions."""
+    """Lags, perhaps warped and tapered; or a space's directions."""
 
-    lags: tuple[int, ...]
+    lags: tuple[Lag, ...]
     space: Space | None = None
     warp: Warp | None = None
+    #: The logarithm of how much less each lag counts in a distance than the one before.
+    taper: float = 0.0
 
     def of(self, past: Floats) -> Floats:
         """The coordinates of rows of `lags`."""
@@ -52,90 +39,96 @@ class Coordinates:
         """Values on the scale that the fits work on."""
         return self.warp.forward(values) if self.warp else values
 
+    def unwarped(self, values: Floats) -> Floats:
+        """Values on their own scale."""
+        return self.warp.back(values) if self.warp else values
+
     def __str__(self) -> str:
         if self.space:
             return "the optimised space"
         return describe_lags(self.lags) + (" on a log scale" if self.warp else "")
 
 
+@dataclass(frozen=True)
+class Training:
+    """What every candidate is fitted to, and how."""
+
+    recording: Recording
+    #: The most rows to use.
+    cap: int | None
+    #: A held-out forecast of some time uses no row that is within this of it.
+    theiler: int
+    #: How many steps are also forecast directly, without feeding any back.
+    span: int = 1
+
+
+class Baseline:
+    """A least-squares fit of the futures to the first few coordinates, and what it leaves."""
+
+    def __init__(self, points: Floats, futures: Floats, count: int) -> None:
+        # Where gaps leave too few whole futures, the next value stands in for those missing.
+        missing = np.isnan(futures)
+        whole = np.flatnonzero(~missing.any(axis=1))
+        rows = whole if len(whole) > 2 * count else np.arange(len(points))
+        known = np.where(missing, futures[:, :1], futures)[rows]
+        centre, level = points[rows, :count].mean(axis=0), known.mean(axis=0)
+        design = points[rows, :count] - centre
+        self.slopes = np.linalg.lstsq(design, known - level, RANK_TOLERANCE)[0]
+        self.level = level - centre @ self.slopes
+        self.residuals = np.nan_to_num(futures - self(points))
+
+    def __call__(self, points: Floats) -> Floats:
+        """The fit at some points, (point, step)."""
+        fitted: Floats = self.level + points[:, : len(self.slopes)] @ self.slopes
+        return fitted
+
+
 class Library:
-    """Each training row's coordinates and future.
+    """Each training row's standardised coordinates, and the next values of one channel."""
 
-    Local fits work on what a linear fit leaves, so that they fall back on it far from the data.
-    """
-
-    def __init__(
-        self, recording: Recording, coordinates: Coordinates, horizon: int, cap: int | None
-    ) -> None:
-        lags = [*map(Lag.of, coordinates.lags)]
-        times = recording.times(lags)
-        times = times[evenly(len(times), cap)]
-        futures = futures_at(
-            recording, times, horizon if horizon * len(times) <= MOST_FUTURES else 1
-        )
-        whole = ~np.isnan(futures).any(axis=1)
-        if whole.mean() < DIRECT_SHARE or whole.sum() < 2 * len(coordinates.lags) + 10:
-            futures, whole = futures[:, :1], np.ones(len(times), bool)
-        times, futures = times[whole], coordinates.warped(futures[whole])
-        self.coordinates, self.clock, self.next = (
-            coordinates,
-            recording.clock[times],
-            futures[:, 0].copy(),
-        )
-        self.low, self.high = recording.present.min(), recording.present.max()
-
-        points = coordinates.of(recording.past(lags, times))
+    def __init__(self, training: Training, coordinates: Coordinates, channel: str = SERIES) -> None:
+        recording, lags = training.recording, coordinates.lags
+        times = recording.predictable([Lag(channel, 0), *lags])
+        self.times = times[evenly(len(times), training.cap)]
+        self.coordinates, self.theiler = coordinates, training.theiler
+        self.clock = recording.clock[self.times]
+        futures = Origins(recording, self.times).after(training.span, channel)
+        self.futures = coordinates.warped(futures)
+        points = coordinates.of(recording.past(lags, self.times))
         self.centre, units = points.mean(axis=0), points.std(axis=0)
-        self.units = np.where(units > 0, units, 1)
+        fading = np.exp(coordinates.taper * np.arange(len(units)))
+        self.units = np.where(units > 0, units, 1) * fading
         self.points = np.ascontiguousarray((points - self.centre) / self.units)
-        self.level = futures.mean(axis=0)
-        self.slopes = np.linalg.lstsq(self.points, futures - self.level, RANK_TOLERANCE)[0]
-        self.residuals = futures - self.level - self.points @ self.slopes
-        self.largest = 1.5 * np.abs(self.residuals).max(axis=0)
+
+    def remoteness(self, past: Floats, clock: Floats | None) -> Floats:
+        """How far some rows of the lags are from the nearest training row that they may use."""
+        return self.nearest.query(self.locate(past) @ self.axes, 1, clock, self.theiler)[0][:, 0]
+
+    def locate(self, past: Floats) -> Floats:
+        """Rows of the lags as points."""
+        return np.ascontiguousarray((self.coordinates.of(past) - self.centre) / self.units)
+
+    @cached_property
+    def plane(self) -> Baseline:
+        """The linear fit to all the coordinates."""
+        return Baseline(self.points, self.futures, self.points.shape[1])
+
+    @cached_property
+    def line(self) -> Baseline:
+        """That to the first alone. A flow's plane has huge slopes, which a curve can't undo."""
+        return Baseline(self.points, self.futures, 1)
+
+    @cached_property
+    def mean(self) -> Baseline:
+        """That to none."""
+        return Baseline(self.points, self.futures, 0)
+
+    @cached_property
+    def axes(self) -> Floats:
+        """The main principal axes, (coordinate, axis), along which a tree splits well."""
+        return np.linalg.eigh(self.points.T @ self.points)[1][:, -SEARCHED_AXES:]
 
     @cached_property
     def nearest(self) -> Nearest:
-        """The rows, ready for neighbour queries."""
-        return Nearest(self.points, self.clock, slack=SLACK)
-
-    def locate(self, contexts: Floats) -> Floats:
-        """Contexts as points."""
-        past = contexts[:, np.array(self.coordinates.lags, np.intp) - 1]
-        return np.ascontiguousarray((self.coordinates.of(past) - self.centre) / self.units)
-
-    def direct(
-        self, contexts: Floats, fits: Sequence[LocalFit | None], held_out: HeldOut | None = None
-    ) -> list[Floats]:
-        """Each fit's forecasts, (origin, horizon), from one search for neighbours."""
-        queries = self.locate(contexts)
-        linear = self.level + queries @ self.slopes
-        if most := max(fit.neighbors if fit else 0 for fit in fits):
-            found = self.nearest.query(queries, most, *(held_out or ()))
-        forecasts = []
-        for fit in fits:
-            local = fit.apply(self.points, self.residuals, queries, *found) if fit else 0
-            forecasts.append(
-                self._bounded(linear + np.clip(local, -self.largest, self.largest), contexts)
-            )
-        return forecasts
-
-    def iterated(
-        self, contexts: Floats, fit: LocalFit | None, horizon: int, held_out: HeldOut | None = None
-    ) -> Floats:
-        """One-step forecasts, each fed back as if it had been observed."""
-        path = np.empty((len(contexts), horizon))
-        for step in range(horizon):
-            checkpoint()
-            path[:, step] = self.direct(contexts, [fit], held_out)[0][:, 0]
-            contexts = advanced(contexts, path[:, step])
-            held_out = held_out and HeldOut(held_out.times + 1, held_out.theiler)
-        return path
-
-    def _bounded(self, warped: Floats, contexts: Floats) -> Floats:
-        """Forecasts on the series' own scale, kept from running away."""
-        leeway = LEEWAY * (self.high - self.low) * np.arange(1, warped.shape[1] + 1)
-        low, high = np.minimum(self.low, contexts[:, :1]), np.maximum(self.high, contexts[:, :1])
-        # A series that has never been negative is not forecast to be.
-        floor = np.where(low >= 0, np.maximum(low - leeway, 0), low - leeway)
-        warped = warped.clip(self.coordinates.warped(floor), self.coordinates.warped(high + leeway))
-        return self.coordinates.warp.back(warped) if self.coordinates.warp else warped
+        """The rows along `axes`, ready for neighbour queries."""
+        return Nearest(self.points @ self.axes, self.clock, slack=SLACK)

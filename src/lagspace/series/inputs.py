@@ -35,7 +35,7 @@ def as_recording(
         require_variation(recording.present, name)
     if exog is None:
         return recording
-    drivers = _named(exog, recording.listed).items()
+    drivers = named_drivers(exog, recording.listed).items()
     return recording.including(
         {key: channel(each, recording, f"exog {key!r}") for key, each in drivers}
     )
@@ -145,7 +145,7 @@ def _matched(data: SeriesLike, index: pd.Index | None, length: int, name: str) -
     return values
 
 
-def _named(exog: Any, listed: bool) -> dict[str, SeriesLike]:
+def named_drivers(exog: Any, listed: bool) -> dict[str, SeriesLike]:
     """Drivers by name, from a mapping, a DataFrame, a Series or an array."""
     if hasattr(exog, "get_columns"):  # polars
         exog = {column.name: column for column in exog.get_columns()}
@@ -157,7 +157,7 @@ def _named(exog: Any, listed: bool) -> dict[str, SeriesLike]:
             raise ValueError(f"Drivers need different names, but exog has {list(exog.keys())}.")
         return drivers
     if listed and _is_trials(exog):
-        trials = [_named(trial, False) for trial in exog]
+        trials = [named_drivers(trial, False) for trial in exog]
         return {key: [trial.get(key) for trial in trials] for key in trials[0]}
     if np.ndim(exog) == 2:
         return {f"exog{k}": driver for k, driver in enumerate(as_floats(exog, "exog").T, 1)}

@@ -6,7 +6,6 @@ def fit(
     futures: Floats,
     queries: Floats,
     neighbors: Integers,
-    radii: Floats,
     width: float,
     noise: float,
     scratch: Floats,

@@ -5,6 +5,8 @@ neighbour, which then serves all the horizons. Offsets from the query are measur
 distance to the furthest neighbour.
 """
 
+from libc.math cimport sqrt
+
 from lagspace.runtime.simd cimport (
     LANES, Lanes, add, divide, each, larger, load, multiply, multiply_add, store, subtract,
 )
@@ -106,13 +108,27 @@ cdef void linear_weights(const double* offsets, Py_ssize_t count, Py_ssize_t dim
         store(weights + LANES * i, multiply(scaled, load(weights + LANES * i)))
 
 
+cdef void normalize(double* offsets, Py_ssize_t count, Py_ssize_t dim) noexcept nogil:
+    """Divide the offsets by the length of the longest."""
+    cdef Py_ssize_t i, step = LANES * dim
+    cdef double units[LANES]
+    cdef Lanes longest = each(1e-24)
+    for i in range(count):
+        longest = larger(longest, dot(offsets + step * i, offsets + step * i, dim))
+    store(units, longest)
+    for i in range(LANES):
+        units[i] = 1 / sqrt(units[i])
+    for i in range(count * dim):
+        store(offsets + LANES * i, multiply(load(offsets + LANES * i), load(units)))
+
+
 def scratch_size(Py_ssize_t count, Py_ssize_t dim):
     cdef Py_ssize_t side = max(count, dim + 1)
     return LANES * (count * (dim + 1) + side * (side + 3) // 2)
 
 
 def fit(const double[:, ::1] points, const double[:, ::1] futures, const double[:, ::1] queries,
-        const Py_ssize_t[:, :] neighbors, const double[::1] radii, double width, double noise,
+        const Py_ssize_t[:, :] neighbors, double width, double noise,
         double[::1] scratch, double[:, ::1] forecasts):
     """Add each query's forecasts. A `width` of 0 asks for the plane, with `noise` as its ridge."""
     cdef Py_ssize_t group, lane, q, i, a, h
@@ -121,16 +137,15 @@ def fit(const double[:, ::1] points, const double[:, ::1] futures, const double[
     cdef double* offsets = weights + LANES * count
     cdef double* rest = offsets + LANES * count * dim
     cdef const double* source
-    cdef double unit
     with nogil:
         for group in range((total + LANES - 1) // LANES):
             for lane in range(LANES):  # spare lanes repeat the last query
                 q = min(LANES * group + lane, total - 1)
-                unit = 1 / radii[q]
                 for i in range(count):
                     source = &points[neighbors[q, i], 0]
                     for a in range(dim):
-                        offsets[LANES * (dim * i + a) + lane] = (source[a] - queries[q, a]) * unit
+                        offsets[LANES * (dim * i + a) + lane] = source[a] - queries[q, a]
+            normalize(offsets, count, dim)
             if width:
                 process_weights(offsets, count, dim, width, noise, rest, weights)
             else:

@@ -24,16 +24,13 @@ class LocalFit(NamedTuple):
     def __str__(self) -> str:
         return f"{'Gaussian process' if self.width else 'plane'} on {self.neighbors} neighbours"
 
-    def apply(
-        self, points: Floats, futures: Floats, queries: Floats, distances: Floats, nearest: Integers
-    ) -> Floats:
+    def apply(self, points: Floats, futures: Floats, queries: Floats, nearest: Integers) -> Floats:
         """Forecasts, (query, horizon), given each query's neighbours, nearest first."""
         nearest = nearest[:, : self.neighbors]
-        radii = np.maximum(distances[:, nearest.shape[1] - 1], 1e-12)
         scratch = np.empty(scratch_size(nearest.shape[1], points.shape[1]))
         forecasts = np.zeros((len(queries), futures.shape[1]))
         for span in spans(len(queries), QUERIES_AT_ONCE):
             checkpoint()
-            given = queries[span], nearest[span], radii[span], self.width, self.noise
+            given = queries[span], nearest[span], self.width, self.noise
             fastest(fit)(points, futures, *given, scratch, forecasts[span])
         return forecasts

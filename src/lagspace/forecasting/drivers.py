@@ -1,0 +1,186 @@
+"""Which lags of which drivers help, and the rules that read them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lagspace.forecasting.candidates import Candidate, Direct, Iterated, Ranges
+from lagspace.forecasting.library import Coordinates, Library, Training
+from lagspace.forecasting.origins import ALWAYS
+from lagspace.forecasting.rules import Linear, Process, Rule
+from lagspace.forecasting.trends import Trend
+from lagspace.runtime.types import Floats
+from lagspace.series.lags import SERIES, Lag, consecutive
+from lagspace.smoothing.process import TUNING_ROWS, Kernel
+
+#: The lags of each channel that are screened for an effect, and the rows that screen them.
+DEEPEST, SCREENING_ROWS = 24, 4000
+#: A process starts from so many lags of every channel, and from those that screening found.
+NEAREST = 3
+#: Fewer rows than this can't tell a curve from a line.
+LEAST_PROCESS_ROWS = 60
+#: The most rows of a process. With no local fits beside it, it needs more than the series' own.
+PROCESS_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Drivers:
+    """Fits rules for the series from its drivers, and for those drivers in their turn."""
+
+    training: Training
+    known: Mapping[str, int]
+    delay: int
+    history: int
+    ranges: Ranges
+
+    def candidates(self) -> list[Candidate]:
+        """The ways to forecast with drivers; none if no driver shows an effect."""
+        if not self._usable or self._depth < 1:
+            return []
+        found: list[Candidate] = []
+        straight, curved = self._screened(SERIES, self._usable)
+        guide = Iterated(self.completed(self._linear(SERIES, straight)), self.ranges)
+        if used := tuple(lag for lag in straight if lag.is_driver):
+            filled = _filled(straight, self.delay)
+            found += [guide, Iterated(self.completed(self._linear(SERIES, filled)), self.ranges)]
+            found.append(Trend(self.training.recording, self.history, used, guide))
+            found.append(Direct(Linear(Library(self.training, Coordinates(filled)))))
+        process = self._process(SERIES, self._usable, straight + curved)
+        if process:
+            found.append(Iterated(self.completed(process, curved=True), self.ranges, guide))
+            found.append(Direct(process))
+        return found
+
+    def linear(self) -> Iterated | None:
+        """The linear forecast with the drivers that help it, if any does."""
+        lags = self._screened(SERIES, self._usable)[0] if self._usable else ()
+        helped = any(lag.is_driver for lag in lags)
+        return Iterated(self.completed(self._linear(SERIES, lags)), self.ranges) if helped else None
+
+    def completed(self, rule: Rule, curved: bool = False) -> dict[str, Rule]:
+        """The series' rule, after one for each driver that it reads, from the same channels."""
+        names = [*dict.fromkeys(lag.channel for lag in rule.inputs if lag.is_driver)]
+        rules: dict[str, Rule] = {}
+        for name in names:
+            straight, bent = self._screened(name, names)
+            unknown = self.known.get(name, 0) < ALWAYS
+            process = self._process(name, names, straight + bent) if curved and unknown else None
+            rules[name] = process or self._linear(name, straight)
+        return rules | {SERIES: rule}
+
+    @cached_property
+    def _usable(self) -> list[str]:
+        """The drivers that vary, and are there for at least half of the series."""
+        recording = self.training.recording
+        present = ~np.isnan(recording.values)
+        return [
+            name
+            for name, values in recording.drivers.items()
+            if np.isnan(values[present]).mean() < 0.5
+            and self.ranges[name][0] < self.ranges[name][1]
+        ]
+
+    @cached_property
+    def _depth(self) -> int:
+        recording = self.training.recording
+        usable = replace(
+            recording, channels={k: recording.channel(k) for k in [SERIES, *self._usable]}
+        )
+        rows = len(recording.present) // (10 + self.delay)
+        return min(DEEPEST, usable.affordable(self.delay), rows, self.history // self.delay)
+
+    def _lags(self, channel: str, drivers: Sequence[str], count: int) -> tuple[Lag, ...]:
+        """The channel's own lags, then the others'. The series sees a known driver's present."""
+        names = dict.fromkeys([channel, SERIES, *drivers])
+        now = [Lag(name, 0) for name in drivers if channel == SERIES and self.known.get(name)]
+        return (*(lag for name in names for lag in consecutive(count, self.delay, name)), *now)
+
+    def _library(self, channel: str, lags: tuple[Lag, ...], cap: int | None = None) -> Library:
+        training = replace(self.training, span=1, cap=cap or self.training.cap)
+        return Library(training, Coordinates(lags), channel)
+
+    def _linear(self, channel: str, lags: tuple[Lag, ...]) -> Linear:
+        return Linear(self._library(channel, lags))
+
+    def _screened(
+        self, channel: str, drivers: Sequence[str]
+    ) -> tuple[tuple[Lag, ...], tuple[Lag, ...]]:
+        """The lags that have a linear effect, and those whose square then has one."""
+        lags = self._lags(channel, drivers, self._depth)
+        library = self._library(channel, lags, SCREENING_ROWS)
+        points, target = library.points, library.futures[:, 0]
+        search = 2 * np.log(max(len(lags), 1))
+        charges = np.array([0 if lag.channel == channel else search for lag in lags])
+        straight = _forward(points, target, charges, [])
+        both = _forward(
+            np.hstack([points, points**2]), target, np.append(charges, charges), straight
+        )
+        return (
+            tuple(lags[k] for k in sorted(straight)),
+            tuple(lags[k % len(lags)] for k in both[len(straight) :]),
+        )
+
+    def _process(
+        self, channel: str, drivers: Sequence[str], found: tuple[Lag, ...]
+    ) -> Process | None:
+        """A process with a length scale for each lag, less those that it does as well without."""
+        lags = tuple(dict.fromkeys(self._lags(channel, drivers, min(NEAREST, self._depth)) + found))
+        charge = np.log(TUNING_ROWS * max(len(lags), 1))
+        # Lags that were kept only to offset others that have gone show up in a second round.
+        for _ in range(2):
+            library = self._library(channel, lags)
+            if len(library.points) < LEAST_PROCESS_ROWS or not lags:
+                return None
+            kept = _relevant(library.points, library.line.residuals[:, 0], charge)
+            lags = tuple(lags[k] for k in kept)
+            if channel == SERIES and not any(lag.is_driver for lag in lags):
+                return None
+        library = Library(self.training, Coordinates(lags), channel)
+        process = Process.anisotropic(library, PROCESS_ROWS)
+        if channel != SERIES:
+            return process
+        # One at a time, lags that were tuned together all look needed. So they also go together.
+        own, target = [lag.channel == channel for lag in lags], library.line.residuals[:, 0]
+        alone = library.points[:, own]
+        gain = Kernel.tuned(alone, target, np.eye(sum(own))).deviance(alone, target)
+        gain -= process.process.kernel.deviance(library.points, target)
+        return process if gain > charge * own.count(False) else None
+
+
+def _relevant(points: Floats, target: Floats, charge: float) -> list[int]:
+    """The first column, and those that lower a process's deviance by more than `charge`."""
+    kernel = Kernel.tuned(points, target, np.eye(points.shape[1]))
+    deviance = kernel.deviance(points, target)
+    for k in np.argsort(kernel.rates[1:]) + 1:
+        without = kernel._replace(rates=kernel.rates * (np.arange(points.shape[1]) != k))
+        if (then := without.deviance(points, target)) < deviance + charge:
+            kernel, deviance = without, then
+    return [*map(int, np.flatnonzero(kernel.rates))]
+
+
+def _filled(lags: tuple[Lag, ...], delay: int) -> tuple[Lag, ...]:
+    """The lags, and every shallower one of their channels: an effect is often spread out."""
+    every = (each for lag in lags for each in consecutive(lag.steps // delay, delay, lag.channel))
+    return tuple(sorted({*lags, *every}))
+
+
+def _forward(columns: Floats, target: Floats, charges: Floats, first: list[int]) -> list[int]:
+    """Columns added in turn after `first`, while each lowers BIC by more than its charge."""
+    rest, target = columns - columns.mean(axis=0), target - target.mean()
+    least, exact, count = 1e-10 * (rest**2).sum(axis=0), 1e-20 * target @ target, len(target)
+    chosen: list[int] = []
+    while len(chosen) < min(count // 4, columns.shape[1]) and target @ target > exact:
+        squares = (rest**2).sum(axis=0)
+        shares = (
+            (target @ rest) ** 2 / np.where(squares > least, squares, np.inf) / (target @ target)
+        )
+        gains = -count * np.log1p(-shares.clip(max=1 - 1e-15)) - np.log(count) - charges
+        best = first[len(chosen)] if len(chosen) < len(first) else int(gains.argmax())
+        if len(chosen) >= len(first) and gains[best] <= 0:
+            break
+        chosen.append(best)
+        unit = rest[:, best] / np.sqrt(squares[best])
+        rest, target = rest - np.outer(unit, unit @ rest), target - unit * (unit @ target)
+    return chosen
