@@ -295,3 +295,26 @@ def test_no_lag_crosses_a_break_that_has_no_gap_beside_it():
 def test_a_driver_with_no_values_is_blamed():
     with pytest.raises(ValueError, match="'u' has no value at any"):
         ls.Polynomial("x1 + u[1]").fit(np.sin(np.arange(N)), exog={"u": np.full(N, np.nan)})
+
+
+@pytest.mark.parametrize("kind", ["late stamps", "rounded floats"])
+def test_a_driver_on_another_clock_is_matched_to_its_own_step(kind):
+    ours, theirs = np.arange(N) * 0.1, np.arange(N) / 10
+    if kind == "late stamps":
+        ours, theirs = dates("min") + late(np.random.default_rng(0), 15), dates("min")
+    x = pd.Series(np.arange(N), ours)
+    found = as_recording(x, {"u": x.set_axis(theirs).drop(theirs[7])}).channel("u")
+    np.testing.assert_array_equal(found, x.mask(x == 7))
+
+
+def test_a_month_end_is_not_matched_to_the_next_month():
+    x = pd.Series(np.arange(N), dates("MS"))
+    with pytest.raises(ValueError, match="share no label"):
+        as_recording(x, {"u": x.set_axis(dates("ME"))})
+
+
+@pytest.mark.parametrize(("lags", "period"), [([2, 4], 2), ([1, 12], 12)])
+def test_a_row_needs_only_the_values_that_it_reads(lags, period):
+    x = np.where(np.arange(N) % period == 1, np.nan, np.random.default_rng(0).standard_normal(N))
+    rows = sum(not np.isnan(x[[t, t - lags[0], t - lags[1]]]).any() for t in range(lags[1], N))
+    assert ls.AR(lags).fit(x).rows == rows > N / 3

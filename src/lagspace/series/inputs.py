@@ -9,6 +9,7 @@ import pandas as pd
 
 from lagspace.runtime.types import Floats, Integers, SeriesLike
 from lagspace.series.calendar import time_line
+from lagspace.series.grid import DRIFT
 from lagspace.series.labels import as_times
 from lagspace.series.lags import SERIES
 from lagspace.series.recording import Recording
@@ -130,12 +131,13 @@ def _matched(data: SeriesLike, index: pd.Index | None, length: int, name: str) -
     if index is not None and hasattr(data, "iloc") and not data.index.equals(index):
         if not (data.index.is_unique and index.is_unique):
             raise ValueError(f"{name} can't be matched to x by index, as labels repeat.")
-        if not data.index.isin(index).any():
+        nearest = _allowing_jitter(data.index, index)
+        if (data.index.get_indexer(index, **nearest) < 0).all():
             raise ValueError(
                 f"The indexes of {name} and x share no label. Give them the same index, or "
                 "pass arrays to match them by position."
             )
-        data = data.reindex(index)
+        data = data.reindex(index, **nearest)
     values = as_floats(data, name)
     if values.shape[:1] != (length,):
         raise ValueError(
@@ -143,6 +145,18 @@ def _matched(data: SeriesLike, index: pd.Index | None, length: int, name: str) -
             "with NaN where it has no value, or give both a pandas index."
         )
     return values
+
+
+def _allowing_jitter(*indexes: Any) -> dict[str, Any]:
+    """Two clocks, or two sums of floats, tell the same time if within a fraction of a step."""
+    kinds = {(index.dtype.kind, getattr(index, "tz", None) is None) for index in indexes}
+    rising = all(len(index) > 2 and index.is_monotonic_increasing for index in indexes)
+    if not rising or len(kinds) > 1 or kinds.pop()[0] not in "mMf":
+        return {}
+    step: Any = min(pd.Series(index).diff().median() for index in indexes)
+    if isinstance(step, pd.Timedelta):  # a month's last day is not the next one's first
+        step = min(step, pd.Timedelta(1, "D"))
+    return {"method": "nearest", "tolerance": 2 * DRIFT * step}
 
 
 def named_drivers(exog: Any, listed: bool) -> dict[str, SeriesLike]:
