@@ -1,7 +1,7 @@
 """The dependence verdict: is the residual anything but independent noise?
 
 Two sets of statistics share it, each against replicates whose residuals are shuffled. Manuca &
-Savit's ρ and ξ see any change of shape; score tests of the residuals' sizes see the spread move.
+Savit's ρ and ξ see any change of shape; score tests see the residuals' spread or centre move.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,9 @@ from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats
 from lagspace.series.artifacts import dithered
 from lagspace.series.bins import bin_means, bins
+
+#: The weight of the errors' values beside their sizes. The mean verdict is there for those.
+VALUES = 0.1
 
 
 def judge_dependence(
@@ -47,7 +50,7 @@ def spread_evidence(regression: Regression, settings: Settings) -> Floats:
     null = resample(
         block, settings.n_resamples, rows, settings.spread_seed, settings.workers, least=BLOCK // 2
     )
-    return np.vstack([family.of_independent(_sizes(errors[np.newaxis])), null])
+    return np.vstack([_evidence(family, errors[np.newaxis]), null])
 
 
 def spread_ratio(residuals: Floats, column: Floats) -> float:
@@ -68,9 +71,14 @@ def _spread_tests(regression: Regression) -> Iterator[Test]:
     yield Test(np.sum([each.smooth[1:2] for each in curves], axis=0), 0.2, range(len(curves)))
 
 
-def _sizes(errors: Floats) -> Floats:
-    """As sensitive as the square for usual errors, but not ruled by a heavy tail."""
-    return np.log1p(np.square(errors, dtype=np.float32))
+def _evidence(family: Family, errors: Floats) -> Floats:
+    """From the errors' sizes, and from their values. Neither form is ruled by a heavy tail."""
+    errors = errors.astype(np.float32)
+    sizes, values = np.log1p(errors**2), np.tanh(errors / 2)
+    evidence: Floats = np.fmax(
+        family.of_independent(sizes), family.of_independent(values) + np.log(VALUES)
+    )
+    return evidence
 
 
 def _shuffled_evidence(
@@ -83,4 +91,4 @@ def _shuffled_evidence(
     errors = shuffled(errors, generator, size)
     if regression.volatility is None:
         errors -= regression.project(errors)
-    return family.of_independent(_sizes(errors))
+    return _evidence(family, errors)

@@ -23,9 +23,9 @@ from lagspace.series.lags import Lag, most_recent
 from lagspace.series.patterns import strongest_cycle
 
 #: Relative shares of the level. Drivers get most, since a user who names one suspects it.
-OWN_LAGS, DRIVERS, PAIRS, CURVED, TIME, TRIALS = 0.55, 2.5, 0.3, 0.2, 0.15, 0.1
+OWN_LAGS, DRIVERS, PAIRS, CURVED, TIME, TRIALS = 0.55, 4, 0.3, 0.2, 0.15, 0.1
 #: Of a channel's share, this much goes to the F test of its most recent lags together.
-JOINT = {False: 0.15, True: 0.5}
+JOINT = {False: 0.15, True: 0.6}
 #: Pairs and F tests take this many of the most recent lags.
 RECENT = 12
 #: Tsay's tests, which share CURVED: so many of the most recent lags, to so high a degree.

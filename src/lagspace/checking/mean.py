@@ -67,7 +67,8 @@ def judge_mean(lineup: Lineup, settings: Settings) -> Judgement:
             if k not in faults and lineup.weights[k]
             if k in strongest or suspect.lags in members or (suspect.hides and not faults)
         }
-        best = max(found, key=lambda k: found[k].merit)
+        earned = [k for k in found if k in guilty or found[k].merit > 0]
+        best = max(earned, key=lambda k: found[k].merit)
         if best not in guilty:  # it explains the fault better than the suspect that showed it
             evidence[best] = evidence[strongest[0]]
         left = float(residuals.var() / regression.residuals.var())

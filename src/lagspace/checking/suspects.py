@@ -18,6 +18,9 @@ from lagspace.series.lags import Lag
 
 #: A change is sought at the ends of so many equal stretches, and then dated to the row.
 STRETCHES = 8
+#: The best of many cuts, or of many pairs, gains about as much by chance as so many more terms.
+SEARCHED = 2
+LEAST_ROWS_BESIDE_A_CUT = 5
 
 
 class Form(NamedTuple):
@@ -61,6 +64,12 @@ class OneLag(Suspect):
         yield self.curves.smooth, 0.4
         yield self.curves.rough, 0.2
 
+    def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
+        values = self.curves.values
+        row = best_cut(values, basis[:, :1].T, residuals, basis[:, :1])
+        step = Form(1.0 * (values[np.newaxis] >= values[row]), 1 + SEARCHED)
+        return [*super().forms(residuals, basis), step]
+
 
 class TwoLags(Suspect):
     kind = "pair"
@@ -74,7 +83,8 @@ class TwoLags(Suspect):
 
     def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
         products = [self.first.times(self.second, degree) for degree in (1, 2, 3)]
-        return [*map(Form, products), Form(self.first.straight * self.second.straight)]
+        products.append(self.first.straight * self.second.straight)
+        return [Form(terms, len(terms) + SEARCHED) for terms in products]
 
 
 @dataclass
@@ -123,18 +133,9 @@ class Change(Suspect):
                 yield step * self.regressors[:size], 1 / (STRETCHES - 1) / len(sizes)
 
     def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
-        order = self.elapsed.argsort(kind="stable")
-        gains = np.zeros(len(order))
-        for regressor in orthonormal(self.regressors, basis[:, :0])[:, order]:
-            # What least squares gains from the regressor up to each row: a score over its variance.
-            absorbed = ((regressor[:, np.newaxis] * basis[order]).cumsum(axis=0) ** 2).sum(axis=1)
-            variances = (regressor**2).cumsum() - absorbed
-            gains += (regressor * residuals[order]).cumsum() ** 2 / np.maximum(variances, 1e-9)
-        margin = len(order) // (4 * STRETCHES) + 2
-        row = int(order[margin + gains[margin - 1 : -margin].argmax()])
+        row = best_cut(self.elapsed, orthonormal(self.regressors, basis[:, :0]), residuals, basis)
         terms = self._terms(self.elapsed - self.elapsed[row])
-        # The best of many times gains about as much by chance as two more terms would.
-        return [Form(terms[:size], size + 2, row) for size in range(1, len(terms) + 1)]
+        return [Form(terms[:size], size + SEARCHED, row) for size in range(1, len(terms) + 1)]
 
     def _terms(self, since: Integers) -> Floats:
         return np.vstack([(since >= 0) * self.regressors, since >= 0])
@@ -182,3 +183,15 @@ class Trials(Suspect):
         odd = np.argmax(np.bincount(self.trials, terms[0] ** 2))
         count = len(np.unique(self.trials))
         return [Form(terms, count - 1, int(self.trials.searchsorted(odd)))]
+
+
+def best_cut(keys: Floats | Integers, regressors: Floats, residuals: Floats, basis: Floats) -> int:
+    """The row from whose key on other coefficients for the orthonormal regressors gain most."""
+    order, gains, margin = keys.argsort(kind="stable"), np.zeros(len(keys)), LEAST_ROWS_BESIDE_A_CUT
+    for regressor in regressors[:, order]:
+        # What least squares gains from the regressor up to each row: a score over its variance.
+        absorbed = ((regressor[:, np.newaxis] * basis[order]).cumsum(axis=0) ** 2).sum(axis=1)
+        variances = (regressor**2).cumsum() - absorbed
+        gains += (regressor * residuals[order]).cumsum() ** 2 / np.maximum(variances, 1e-9)
+    gains[:-1] *= np.diff(keys[order]) > 0  # tied rows can't be parted
+    return int(order[margin + gains[margin - 1 : -margin].argmax()])
