@@ -157,3 +157,11 @@ def test_a_model_of_the_log_is_checked_there_and_scored_in_the_series_units():
     found = ls.compare(x, {"log": logged, "plain": ls.AR(1)}, n_resamples=199, rng=0)
     assert found["log"].mean.pvalues == check(np.log(x), ls.AR(1)).mean.pvalues
     assert found["log"].rmse == pytest.approx(found["plain"].rmse, rel=0.05)
+
+
+def test_regular_gaps_leave_the_lags_that_step_over_them():
+    x = processes.ar2(600, 0)
+    monthly = check(np.where(np.arange(600) % 12, x, np.nan), ls.AR([1, 12]))
+    assert 2 in monthly.mean.lags
+    alternate = np.column_stack([x, np.full(600, np.nan)]).ravel()
+    assert check(alternate, ls.AR(2, delay=2), delay=2).lags == (2, 4, 6, 8, 10)

@@ -30,12 +30,14 @@ def default_lags(
     near = [season // delay + 1 for season in seasons if season // delay < MOST_LAGS]
     count = min(max(longest + EXTRA_LAGS, FEWEST_LAGS, *near), MOST_LAGS)
     # Where there are gaps or short trials, every further lag costs rows: keep a third of them.
-    count = max(1, min(count, max(longest, recording.affordable(delay, 1 / 3))))
-    lags = [*parse_lags(count, delay, recording.drivers), *own]
+    afforded = min(count, max(recording.affordable(delay, 1 / 3), bool(recording.drivers)))
+    lags = [*parse_lags(afforded, delay, recording.drivers, least=0), *own]
     rows = len(recording.times(lags, 0))
-    for lag in (Lag(SERIES, season) for season in seasons):
-        lags += [lag] * (len(recording.times([*lags, lag], 0)) > rows / 2)
-    return tuple(dict.fromkeys(lags)), seasons
+    # A lag may yet step over regular gaps, and a season is worth more rows.
+    for steps in [*range((afforded + 1) * delay, (count + 1) * delay, delay), *seasons]:
+        kept = len(recording.times([*lags, Lag(SERIES, steps)], 0))
+        lags += [Lag(SERIES, steps)] * (kept > rows * (0.5 if steps in seasons else 0.9))
+    return tuple(dict.fromkeys(lags)) or parse_lags(1, delay, recording.drivers), seasons
 
 
 def _echoes(recording: Recording) -> list[int]:
