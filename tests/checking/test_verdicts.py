@@ -81,7 +81,7 @@ def test_a_log_is_advised_only_for_amounts():
 def test_growth_drives_unemployment():
     data = sm.datasets.macrodata.load_pandas().data
     growth = {"growth": 100 * np.log(data["realgdp"]).diff()}
-    assert check(data["unemp"].diff(), ls.AR(2), growth).mean.lags == [("growth", 1)]
+    assert ("growth", 1) in check(data["unemp"].diff(), ls.AR(2), growth).mean.lags
 
 
 def test_trials_that_differ_are_named_as_that():

@@ -30,7 +30,7 @@ def default_lags(
     near = [season // delay + 1 for season in seasons if season // delay < MOST_LAGS]
     count = min(max(longest + EXTRA_LAGS, FEWEST_LAGS, *near), MOST_LAGS)
     # Where there are gaps or short trials, every further lag costs rows: keep a third of them.
-    afforded = min(count, max(recording.affordable(delay, 1 / 3), bool(recording.drivers)))
+    afforded = min(count, max(recording.affordable(delay, 1 / 3), int(bool(recording.drivers))))
     lags = [*parse_lags(afforded, delay, recording.drivers, least=0), *own]
     rows = len(recording.times(lags, 0))
     # A lag may yet step over regular gaps, and a season is worth more rows.
