@@ -25,6 +25,8 @@ CALLS = {
     "significance(x, None, 'delta1', null='iaaft', n_resamples=99, **w)": 1000,
     "check(x, **w)": 1000,
     "compare(x, {'a': ls.AR(2), 'b': ls.Polynomial(lags=2, degree=2)}, **w)": 1000,
+    "build_model(x, **w)": 1000,
+    "AR(2).fit(x).simulate(10_000)": 1000,
     "AR(9).fit(x).predict(x)": 10_000,
     "KernelAR(3, **w).fit(x).predict(x)": 1000,
     "select_order(x, **w)": 1000,

@@ -2,6 +2,9 @@ from . import datasets as datasets
 from .bootstrap.significance import significance as significance
 from .bootstrap.tables import Significance as Significance
 from .bootstrap.tables import StatisticTest as StatisticTest
+from .building.build import build_model as build_model
+from .building.result import Build as Build
+from .building.result import Step as Step
 from .checking.check import check as check
 from .checking.check import compare as compare
 from .checking.comparison import Comparison as Comparison

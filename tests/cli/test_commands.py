@@ -36,6 +36,11 @@ def run(capsys):
     [
         ("check --model ar:2", lambda x: ls.check(x, ls.AR(2), rng=0)),
         ("check --model x1+x3^2 --seed 3", lambda x: ls.check(x, ls.Polynomial("x1+x3^2"), rng=3)),
+        ("build", lambda x: ls.build_model(x, rng=0)),
+        (
+            "build --max-lag 1,3 --degree 2 --no-thresholds",
+            lambda x: ls.build_model(x, [1, 3], degree=2, thresholds=False, rng=0),
+        ),
         ("order --max-order 4", lambda x: ls.select_order(x, 4, rng=0)),
         ("space --terms 2 --mu 0.3", lambda x: ls.optimize_space(x, 2, mu=0.3, rng=0)),
         ("forecast --horizon 2", lambda x: ls.Forecaster(2).fit(x).forecast()),
@@ -61,6 +66,18 @@ def test_predictions_drivers_and_trials(run):
     assert ["=Rain", 1] in found["mean"]["lags"]
     assert (found["rows"], found["refitted"]) == (300 - 3 * 4, False)
     assert "'=Rain[1]" in Path("out.csv").read_text()
+
+
+def test_built_terms_can_be_pasted_into_check(run):
+    rain = processes.white(300, 1)
+    x = np.exp(processes.ar1(300, 0, 0.6) + 1.5 * (np.roll(rain, 2) > 0.5))
+    pd.DataFrame({"x": x, "Ca2+": rain}).to_csv("t.csv", index=False)
+    built = run("build", "t.csv", "--exog", "Ca2+")
+    assert "log(x1)" in built["terms"]
+    assert "(`Ca2+`[2]>0.5)" in built["terms"]
+    assert not run("check", "t.csv", "--exog", "Ca2+", "--model", built["terms"])["mean"][
+        "rejected"
+    ]
 
 
 def test_transforms_are_undone_in_forecasts(run):
@@ -155,6 +172,7 @@ def test_the_report_keeps_text_as_text_and_survives_a_failed_part():
     assert "&lt;script&gt;" in page
     assert "Not computed: x is too short" in page
     assert "No picture" not in page
+    assert '<h2 id="build">What is the equation?</h2><div>' in page
     assert page.count('src="data:image/png') == page.count("src=") >= 5
     assert "lagspace report t.csv --seed 5" in page
 

@@ -78,6 +78,7 @@ def test_bad_factors_are_refused(text):
     [
         "log(x1) + (log(x2)>-3.1)*(log(x2)+3.1)",
         "sqrt(x) = Temp (C)[2]",
+        "(`Ca2+`[1]>2)*`m²*s`[2]",
         "(Temp (C)[0]<=1e+20)*x1^2 + (a-b[1]-2)",
     ],
 )

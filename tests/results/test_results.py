@@ -19,6 +19,8 @@ RESULTS = {
     "significance": lambda: ls.significance(X, ls.AR(2), {HOSTILE: "rho1"}, n_resamples=20),
     "check": lambda: ls.check(X, ls.AR(1), exog={HOSTILE: X**2}, n_resamples=19),
     "compare": lambda: ls.compare(X, {HOSTILE: ls.AR(1), "two": ls.AR(2)}, n_resamples=19),
+    "build": lambda: ls.build_model(X, 2, exog={HOSTILE: X**2}, n_resamples=19),
+    "no terms": lambda: ls.build_model(processes.white(200, 0), n_resamples=19),
     "order": lambda: ls.select_order(X, 3),
     "lags": lambda: ls.select_lags(X, 2, exog={HOSTILE: X**2}),
     "space": lambda: ls.optimize_space(X, 2, mu=0.2, rng=0),

@@ -61,7 +61,8 @@ def significance(
     x : series
         One series, or a list of trials.
     model : object or None
-        Anything that `check` takes. `AR` and `Polynomial` are refitted on each replicate.
+        Anything that `check` takes. `AR` and `Polynomial` are refitted on each replicate. For
+        a model of log(x) or sqrt(x), the replicates and statistics are on that scale.
     statistics : str, sequence or mapping
         Names: ``"phi"``, ``"omitted"``, ``"xi1"``, ``"rho2"``, ``"delta1"``,
         ``"residual_delta1"``, ``"rho_rain[2]"`` for a driver, and so on. Or a mapping from your
@@ -115,6 +116,8 @@ def significance(
     check_integer("n_resamples", n_resamples, least=2)
     dither_seed, replicate_seed = streams(rng, 2)
     candidate = None if model is None else as_candidate(model, recording)
+    if candidate is not None:
+        candidate, recording = candidate.on_own_scale(recording)
     wanted = _by_name(statistics)
     lags = (candidate.inputs if candidate else ()) or consecutive(3, delay)
     indicators, functions = {}, {}

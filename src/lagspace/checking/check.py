@@ -188,7 +188,8 @@ def compare(
     values[wild] = np.nan
     recording = original.including({SERIES: values})
 
-    recording.times(consecutive(1, delay), least=LEAST_ROWS + 2)
+    if any(model is None for model in models.values()):
+        recording.times(consecutive(1, delay), least=LEAST_ROWS + 2)
     candidates = {
         name: as_candidate(ar_by_aic(recording, delay) if model is None else model, original)
         for name, model in models.items()

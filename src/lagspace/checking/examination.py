@@ -14,8 +14,11 @@ from lagspace.checking.lineup import Lineup
 from lagspace.checking.mean import explain, judge_mean
 from lagspace.checking.regression import Regression
 from lagspace.checking.settings import Settings
+from lagspace.checking.suggestions import suggest
 from lagspace.checking.verdict import Check
 from lagspace.models.candidate import Candidate
+from lagspace.models.scales import PLAIN, Scale
+from lagspace.models.text import term_text
 from lagspace.probability.indicator import EXACT_FIT
 from lagspace.results.result import undecided
 from lagspace.runtime.types import Floats, Integers
@@ -42,15 +45,16 @@ class Examination:
 
     def of(self, candidate: Candidate) -> Check:
         """Check one candidate on its model's own scale, and score it in the series' units."""
-        found = self._as_it_stands(*candidate.on_own_scale(self.recording))
-        if candidate.model is None or not (scale := candidate.model.transform).name:
+        scale = candidate.model.transform if candidate.model else PLAIN
+        found = self._as_it_stands(*candidate.on_own_scale(self.recording), scale)
+        if not scale.name:
             return found
         values = self.recording.values[self.times]
         errors = values - scale.mean(scale.forward(values) - found.errors, scale.bias(found.errors))
         model = candidate.assess(self.recording, self.times).model
         return replace(found, model=model, errors=errors, rmse=_rms(errors), log_helps=False)
 
-    def _as_it_stands(self, candidate: Candidate, recording: Recording) -> Check:
+    def _as_it_stands(self, candidate: Candidate, recording: Recording, scale: Scale) -> Check:
         settings, table = self.settings, recording.table(self.lags, self.times)
         model, predictions, held_out, terms = candidate.assess(recording, self.times)
         errors, volatility = table.target - held_out, candidate.volatility
@@ -89,11 +93,14 @@ class Examination:
                 judge_dependence(regression, with_xi, step, settings), ratios
             )
             remarks = patterns.remarks_on_series(table.target, self.times)
+        advice = suggest(regression, mean.lags, model, recording) if mean.rejected else {}
         rows, spent = regression.basis.shape
         unbiased = regression.residuals.var() * rows / (rows - spent)
         return Check(
             mean=mean,
             dependence=dependence,
+            suggestions=[term_text(term, scale) for term in advice],
+            gains=[*map(float, advice.values())],
             name=candidate.name,
             model=model,
             refitted=candidate.refitted,

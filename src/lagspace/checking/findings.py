@@ -54,6 +54,10 @@ class Findings:
     mean: Verdict
     #: Is the residual anything but independent noise?
     dependence: Verdict
+    #: If the mean is rejected: terms to add, best first, as `Polynomial` reads them; and the share
+    #: of the residual variance that each would remove if it alone were added.
+    suggestions: list[str]
+    gains: list[float]
     name: str
     #: The fitted model, or None if only its predictions were given.
     model: Model | None

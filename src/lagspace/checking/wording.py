@@ -102,22 +102,24 @@ def _mean_faults(check: Findings) -> list[str]:
     if inside:
         lag = _worst(mean, inside)
         lines.append(
-            f"{_subject(inside)} in the model, but the form is wrong: {_explains(mean, lag)}. "
-            f"Try a nonlinear term such as {Lag.of(lag)}^2, or a KernelAR."
+            f"{_subject(inside)} in the model, but the form is wrong: {_explains(mean, lag)}."
         )
     if outside:
         lag = _worst(mean, outside)
         state = "missing from the model" if check.model else "missing, or in the wrong form"
-        lines.append(
-            f"{_subject(outside)} {state}: {_explains(mean, lag)}. "
-            f"Try adding {Lag.of(lag)}, with {Lag.of(lag)}^2 if its effect is curved."
-        )
+        lines.append(f"{_subject(outside)} {state}: {_explains(mean, lag)}.")
     if mean.interactions:
         pair = max(mean.interactions, key=lambda interaction: interaction.effect)
         lines.append(
             f"There is an interaction of {describe_lags(pair.lags)}, which explains "
-            f"{_share(pair.effect)} of the residual variance. "
-            f"Try the product {'*'.join(str(Lag.of(lag)) for lag in pair.lags)}."
+            f"{_share(pair.effect)} of the residual variance."
+        )
+    if mean.lags and check.suggestions:
+        first, *others = zip(check.suggestions, map(_share, check.gains), strict=True)
+        lines.append(
+            f"Try adding {first[0]}, which would remove {first[1]} of the residual variance"
+            + "".join(f"; or {term} ({share})" for term, share in others)
+            + ". build_model runs the whole search."
         )
     if _largest_effect(mean) < SMALL_EFFECT:
         lines.append("The fault is small: mending it would hardly change one-step forecasts.")

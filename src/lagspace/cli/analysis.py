@@ -33,22 +33,30 @@ class Analysis:
 
     def check(self) -> "ls.Check":
         options, data = self.options, self.data
-        drivers = {
-            name: data.column(k)
-            for k, name in enumerate(data.companions, 1)
-            if k > len(self.predictions)
-        }
         found = ls.check(
             self.x,
             self.transform.apply(data.column(1)) if self.predictions else self._model(),
             lags=options.lags,
-            exog=drivers,
+            exog=self._drivers(),
             level=options.level,
             n_resamples=options.resamples,
             keep_outliers=options.keep_outliers,
             **self.seeded,
         )
         return replace(found, log_helps=False) if options.log else found
+
+    def build(self) -> "ls.Build":
+        options = self.options
+        return ls.build_model(
+            self.x,
+            options.max_lag,
+            exog=self._drivers(),
+            degree=options.degree,
+            thresholds=not options.no_thresholds,
+            level=options.level,
+            n_resamples=options.resamples,
+            **self.seeded,
+        )
 
     def order(self) -> "ls.OrderSelection":
         return ls.select_order(
@@ -80,6 +88,10 @@ class Analysis:
 
     def dimension(self) -> "ls.CorrelationDimension":
         return ls.correlation_dimension(self.x, self.options.max_dim, **self.common)
+
+    def _drivers(self) -> dict[str, Any]:
+        columns = enumerate(self.data.companions, 1)
+        return {name: self.data.column(k) for k, name in columns if k > len(self.predictions)}
 
     def _forecaster(self) -> "ls.Forecaster":
         return ls.Forecaster(self.options.horizon, method=self.options.method, **self.seeded)

@@ -40,12 +40,17 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"lagspace {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose, groups in [
-        ("check", "does a model miss something, and at which lag?", [_check]),
+        ("check", "does a model miss something, and at which lag?", [_check, _verdict]),
+        ("build", "what is the equation?", [_build, _verdict]),
         ("order", "how many lags matter?", [_order]),
         ("space", "which coordinates predict best?", [_space]),
         ("forecast", "what comes next?", [_forecast]),
         ("dimension", "the correlation dimension and entropy", [_dimension]),
-        ("report", "the whole analysis as one HTML page", [_check, _order, _space, _forecast]),
+        (
+            "report",
+            "the whole analysis as one HTML page",
+            [_check, _build, _verdict, _order, _space, _forecast],
+        ),
     ]:
         command = commands.add_parser(
             name, help=purpose, description=purpose[0].upper() + purpose[1:], formatter_class=Help
@@ -60,17 +65,22 @@ def _check(command: Parser) -> None:
     add = command.add_argument_group("model check").add_argument
     add("--model", help="ar:9, kernel:3, or terms such as 'x1^2 + x2' (default: an AR by AIC)")
     add("--predictions", metavar="COLUMN", help="check these one-step predictions instead")
-    add(
-        "--exog",
-        metavar="COLUMN",
-        action="append",
-        default=[],
-        help="a driver to test (repeatable)",
-    )
     add("--lags", type=lags, help="how many lags to test, or a list such as 1,2,12")
+    add("--keep-outliers", action="store_true", help="don't treat lone wild values as gaps")
+
+
+def _build(command: Parser) -> None:
+    add = command.add_argument_group("equation").add_argument
+    add("--max-lag", type=lags, metavar="LAGS", help="how many lags to search, or a list of them")
+    add("--degree", type=int, default=defaults.DEGREE, metavar="N", help="the most in a product")
+    add("--no-thresholds", action="store_true", help="search only products and powers")
+
+
+def _verdict(command: Parser) -> None:
+    add = command.add_argument_group("drivers and verdict").add_argument
+    add("--exog", metavar="COLUMN", action="append", default=[], help="a driver (repeatable)")
     add("--level", type=float, default=defaults.LEVEL, help="the false-alarm rate")
     add("--resamples", type=int, default=defaults.N_RESAMPLES, metavar="N", help="replicates")
-    add("--keep-outliers", action="store_true", help="don't treat lone wild values as gaps")
 
 
 def _order(command: Parser) -> None:

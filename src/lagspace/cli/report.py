@@ -20,6 +20,7 @@ from lagspace.results.axes import BLUE, Axes, date_ticks, labelled
 PARTS = {
     "order": "How many lags matter?",
     "check": "Does the model miss something?",
+    "build": "What is the equation?",
     "space": "Which coordinates predict best?",
     "forecast": "What comes next?",
     "backtest": "How good are the forecasts?",

@@ -7,7 +7,7 @@ import numpy as np
 
 from lagspace.models import least_squares
 from lagspace.models._recursion import iterate
-from lagspace.models.terms import RELATIONS, Term, centred, term_values
+from lagspace.models.terms import RELATIONS, Term, centred, linear_terms, term_values
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.lags import Lag
 from lagspace.series.recording import LagTable, Recording
@@ -26,14 +26,19 @@ class Equation(NamedTuple):
     def fit(cls, terms: Sequence[Term], table: LagTable) -> "Equation":
         """By least squares, about the lags' means, so that no offset costs accuracy."""
         centres = dict(zip(table.lags, table.past.mean(axis=0).tolist(), strict=True))
-        moved, conversion = centred(terms, centres)
-        design = term_values(moved, table.lags, table.past)
-        weights = np.append(*least_squares.solve(design, table.target))
-        return cls(table.lags, moved, weights, conversion)
+        # A line needs no centring, and its lags are then their own design.
+        straight = tuple(terms) == linear_terms(table.lags)
+        moved, conversion = (
+            (tuple(terms), np.eye(len(terms) + 1)) if straight else centred(terms, centres)
+        )
+        equation = cls(table.lags, moved, np.zeros(0), conversion)
+        weights = np.append(*least_squares.solve(equation.design(table.past), table.target))
+        return equation._replace(weights=weights)
 
     def design(self, past: Floats) -> Floats:
         """The terms' values, (..., row, term), from the lags', (..., row, lag)."""
-        return term_values(self.terms, self.lags, past)
+        straight = self.terms == linear_terms(self.lags)
+        return past if straight else term_values(self.terms, self.lags, past)
 
     def __call__(self, past: Floats) -> Floats:
         """y for each row of `past`."""

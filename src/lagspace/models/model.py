@@ -172,6 +172,10 @@ class Model(ABC):
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""
 
+    def design(self, past: Floats) -> Floats:
+        """The values of the terms that the model is known to hold, (row, term)."""
+        return past[:, :0]
+
     def on_own_scale(self, recording: Recording) -> tuple[Self, Recording]:
         """The model of y = g(x) and the recording of y, where g is the model's `transform`."""
         if not self.transform.name:

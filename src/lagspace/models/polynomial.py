@@ -35,7 +35,8 @@ class Polynomial(TunableModel):
     ----------
     terms : str, optional
         Terms without coefficients, such as ``"x1^2 + x1*x2 + rain[3]"``: `xk` is lag k of the
-        series, and `name[k]` lag k of a driver. A factor may also be a threshold such as
+        series, and `name[k]` lag k of a driver (in backticks, if the name has a + or a *).
+        A factor may also be a threshold such as
         ``(x2>3.1)``, which is 1 or 0, or a shifted lag such as ``(x2-3.1)``; their product is a
         hinge. Write every lag as ``log(xk)`` or ``sqrt(xk)`` for a model of log(x) or sqrt(x).
     lags : int or sequence, optional
@@ -129,7 +130,10 @@ class Polynomial(TunableModel):
     def equation(self) -> str:
         """The fitted equation, as text."""
         self._require_fitted("equation")
-        right = formula(self.names, self.coefficients, self.intercept)
+        # Far from zero, the terms all but cancel, and so need more digits.
+        target = self.training.target
+        digits = 4 + int(log10(max(1, abs(target.mean()) / (target.std() or np.inf))))
+        right = formula(self.names, self.coefficients, self.intercept, digits)
         return f"{self.transform.written('x')} = {right}"
 
     def to_frame(self) -> pd.DataFrame:
@@ -188,7 +192,7 @@ class Polynomial(TunableModel):
 
     def evaluate(self, past: Floats) -> Floats:
         """The prediction for each row of `past`, (row, lag)."""
-        return self.transform.mean(self._equation(self._scaled(past)), self._bias)
+        return self.transform.mean(self._on_scale(self._scaled(past)), self._bias)
 
     def for_testing(self, recording: Recording) -> Self:
         """It is refitted unless its coefficients come from other data, or from another method."""
@@ -261,6 +265,9 @@ class Polynomial(TunableModel):
             table, _equation=equation, intercept=intercept, parameters=tuple(coefficients)
         )
 
+    def _on_scale(self, scaled: Floats) -> Floats:
+        return self._equation(scaled)
+
     def _scaled(self, past: Floats) -> Floats:
         if not self.transform.name:
             return past
@@ -309,12 +316,12 @@ class AR(Polynomial):
         return f"AR({lags_argument(self.inputs)})"
 
 
-def ar_by_aic(recording: Recording, delay: int = 1) -> AR:
+def ar_by_aic(recording: Recording, delay: int = 1, most: int = MAX_AIC_ORDER) -> AR:
     """The unfitted AR whose order has the lowest AIC, with every order scored on the same rows."""
     length = len(recording.times((), least=4))
     # However gappy the series, half its rows must survive the longest order and a few more lags.
     longest = min(recording.affordable(delay) - 3, int(10 * log10(length)), length // 10)
-    lags = consecutive(min(longest, MAX_AIC_ORDER), delay)
+    lags = consecutive(min(longest, most), delay)
     times = recording.times(lags)
     table = recording.table(lags, times[evenly(len(times), AIC_ROWS)])
     errors = least_squares.nested_errors(table.past, table.target)

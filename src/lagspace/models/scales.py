@@ -27,6 +27,10 @@ class Scale:
         """x, from y."""
         return y
 
+    def slope(self, x: Floats) -> Floats:
+        """dy / dx."""
+        return np.ones(x.shape)
+
     def bias(self, residuals: Floats) -> float:
         """What `mean` needs to know of the noise."""
         return 0.0
@@ -75,6 +79,9 @@ class Root(Scale):
     def inverse(self, y: Floats) -> Floats:
         return np.square(np.maximum(y, 0))
 
+    def slope(self, x: Floats) -> Floats:
+        return 0.5 / np.sqrt(x)
+
     def bias(self, residuals: Floats) -> float:
         return float(np.mean(residuals**2))
 
@@ -93,6 +100,9 @@ class Log(Scale):
 
     def inverse(self, y: Floats) -> Floats:
         return np.exp(np.minimum(y, 300))  # its square is still finite
+
+    def slope(self, x: Floats) -> Floats:
+        return 1 / x
 
     def bias(self, residuals: Floats) -> float:
         return float(np.log(self.inverse(residuals).mean()))

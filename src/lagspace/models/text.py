@@ -19,11 +19,17 @@ PLUS = re.compile(rf"\+(?!\s*{NUMBER}\s*\))")
 HEAD = re.compile(r"\s*(?:x|(log|sqrt)\(x\))\s*[=~]", re.IGNORECASE)
 POWER = re.compile(r"(.*?)(?:\s*\^\s*(\d{1,9}))?$", re.DOTALL)
 BRACKETED = re.compile(rf"\((.*?[\d\])])\s*(<=?|>=?|-|\+)\s*([+-]?\s*{NUMBER})\s*\)", re.DOTALL)
+#: A driver's name goes in backticks if it has any of these, which are hidden while text is split.
+SPECIAL = "+*=~" + "".join(SPELLINGS)[2:]
+HIDDEN = "".join(chr(0xF000 + k) for k in range(len(SPECIAL)))
+HIDE, REVEAL = str.maketrans(SPECIAL, HIDDEN), str.maketrans(HIDDEN, SPECIAL)
+QUOTED = re.compile(r"`([^`]+)`")
 SCALED = re.compile(r"(log|sqrt)\(\s*(x\d+)\s*\)")
 
 
 def parse_terms(text: str) -> tuple[tuple[Term, ...], Scale]:
     """The terms of text such as "x1^2 + (x2>3.1)*x1 + rain[3]", and the scale that they are on."""
+    text = QUOTED.sub(lambda name: name[1].translate(HIDE), text)
     for spelling, plain in SPELLINGS.items():
         text = text.replace(spelling, plain)
     head = HEAD.match(text)
@@ -46,16 +52,20 @@ def term_text(term: Term, scale: Scale = PLAIN) -> str:
     return "*".join(_factor_text(f, scale) + f"^{power}" * (power > 1) for f, power in powers)
 
 
-def formula(names: Sequence[str], coefficients: Floats, intercept: float | None = None) -> str:
+def formula(
+    names: Sequence[str], coefficients: Floats, intercept: float | None = None, digits: int = 4
+) -> str:
     """A weighted sum of terms, as text."""
-    parts = [] if intercept is None else [f"{intercept:.4g}"]
-    parts += [f"{c:.4g} {name}" for c, name in zip(coefficients, names, strict=True)]
+    parts = [] if intercept is None else [f"{intercept:.{digits}g}"]
+    parts += [f"{c:.{digits}g} {name}" for c, name in zip(coefficients, names, strict=True)]
     return " + ".join(parts).replace("+ -", "- ")
 
 
 def _factor_text(factor: Factor, scale: Scale) -> str:
     lag, relation, value = factor
     name = str(lag) if lag.is_driver else scale.written(str(lag))
+    if not set(SPECIAL).isdisjoint(name):
+        name = f"`{lag.channel}`[{lag.steps}]"
     if relation == MINUS and value <= 0:
         if not value:
             return name
@@ -87,7 +97,7 @@ def _parse_factor(text: str, scales: set[str]) -> Factor | None:
             relation, value = MINUS, -value
     text = text if text.endswith("]") else text.lower()
     scaled = SCALED.fullmatch(text)
-    lag = Lag.parse(scaled[2] if scaled else text)
+    lag = Lag.parse(scaled[2] if scaled else text.translate(REVEAL))
     if lag is None or not math.isfinite(value):
         return None
     if not lag.is_driver:

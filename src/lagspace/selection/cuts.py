@@ -9,7 +9,7 @@ from lagspace.runtime.types import Floats
 from lagspace.selection.library import Variables, decimals
 from lagspace.series.recording import LagTable
 
-QUANTILES = np.array([0.02, *np.arange(1, 20) / 20, 0.98])
+QUANTILES = np.array([0, 0.02, *np.arange(1, 20) / 20, 0.98, 1])
 #: The fewest rows on either side of a threshold.
 LEAST_REGIME = 10
 #: Each further digit of a threshold must gain this much deviance.

@@ -1,10 +1,13 @@
 """Least-squares fits of sets of terms to one lag table, and which of two is the better."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from math import log
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dnrm2
+from scipy.linalg.lapack import dgeqrf, dtrtri
 
 from lagspace.models.least_squares import basis
 from lagspace.models.terms import Term, term_values
@@ -17,6 +20,8 @@ from lagspace.series.scale import EPSILON
 NEW = 1e-11
 #: Costs that differ by less are equal.
 TIE = 1e-4
+#: A term that rests on fewer rows than this, in effect, could fit them whatever they were.
+LEAST_ROWS = 2.5
 
 
 class Fit(NamedTuple):
@@ -31,52 +36,59 @@ class Fit(NamedTuple):
     #: The inverse of R, and Q'y, where QR is the fixed columns and then the terms.
     inverse: Floats
     projection: Floats
+    #: For each term, the direction in Q that only it spans.
+    freed: Floats
 
     @property
     def cost(self) -> float:
         """What a search lowers."""
         return self.deviance + self.charge
 
-    @property
-    def freed(self) -> Floats:
-        """For each term, the direction in Q that only it spans."""
-        rows = self.inverse[len(self.inverse) - len(self.terms) :]
-        return np.array(rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, np.newaxis])
-
 
 class Fits:
     """The fits to a table. `fixed`, (row, column), are in every model, at no charge."""
 
-    def __init__(self, table: LagTable, fixed: Floats | None = None) -> None:
+    def __init__(self, table: LagTable, fixed: Floats | None = None, rate: float = 1) -> None:
         self.table, self.rows = table, len(table.target)
-        self.charges = Charges(table)
+        self.charges = Charges(table, rate)
         self.target: Floats = table.target - table.target.mean()
         round_off = self.rows * (16 * EPSILON * np.abs(table.target).max()) ** 2
         self.floor = max(1e-20 * (self.target @ self.target), round_off, 1e-300)
         constant = np.full((1, self.rows), self.rows**-0.5)
         self.fixed = constant if fixed is None else basis(fixed).T.copy()
         self._columns: dict[Term, Floats] = {}
+        self._fits: dict[tuple[Term, ...], Fit] = {}
 
     def fit(self, terms: Iterable[Term]) -> Fit:
         """The fit of some terms, without any that the earlier ones make up."""
         terms = tuple(terms)
+        if terms not in self._fits:
+            self._fits[terms] = self._solved(terms)
+        return self._fits[terms]
+
+    def _solved(self, terms: tuple[Term, ...]) -> Fit:
+        # On a few hundred rows, numpy's wrappers take five times as long as LAPACK's work.
         columns = np.array([*self.design(terms), self.target]).T
-        triangle = np.asarray(np.linalg.qr(columns, mode="r"))
-        new = np.diagonal(triangle)[len(self.fixed) : -1] ** 2 > NEW
+        size = columns.shape[1]
+        triangle = dgeqrf(columns, overwrite_a=True)[0][:size] * _upper(size)
+        new = triangle.diagonal()[len(self.fixed) : -1] ** 2 > NEW
         if not new.all():
             return self.fit(without(terms, int(new.argmin())))
-        rss = triangle[-1, -1] ** 2 + self.floor
-        solution = np.linalg.inv(triangle[:-1, :-1]), triangle[:-1, -1]
-        return Fit(terms, self.rows * log(rss), self.charges.of_model(terms), rss, *solution)
+        rss, inverse = triangle[-1, -1] ** 2 + self.floor, dtrtri(triangle[:-1, :-1])[0]
+        rows = inverse[len(self.fixed) :]
+        freed = rows / np.sqrt((rows * rows).sum(axis=1, keepdims=True))
+        deviance, charge = self.rows * log(rss), self.charges.of_model(terms)
+        return Fit(terms, deviance, charge, rss, inverse, triangle[:-1, -1], freed)
 
     def column(self, term: Term) -> Floats:
         """A term's values, centred and of unit length."""
         if term not in self._columns:
             column = term_values([term], self.table.lags, self.table.past)[:, 0]
-            column /= np.abs(column).max() or 1
-            column -= column.sum() / self.rows
-            length = np.sqrt(column @ column)
-            self._columns[term] = column / length if length > 1e-13 else 0 * column
+            mean = column.sum() / self.rows
+            column -= mean
+            length = dnrm2(column)
+            column *= 1 / length if length > 1e-13 * abs(mean) else 0
+            self._columns[term] = column
         return self._columns[term]
 
     def design(self, terms: Sequence[Term]) -> list[Floats]:
@@ -104,7 +116,9 @@ class Fits:
             return False
         span = self.span(new)
         residuals = self.target - new.projection @ span
-        change = (self.residuals(old) - residuals) ** 2
+        change = (self.residuals(old) - residuals) ** 2 / old.rss
+        if new.charge > old.charge + TIE and change.sum() ** 2 < LEAST_ROWS * (change @ change):
+            return False
         left_out = residuals / np.maximum(1 - np.einsum("ij,ij->j", span, span), 1e-6)
         noise = left_out**2 @ change / (change.sum() or 1)
         inflation = max(1, noise * self.rows / new.rss)
@@ -114,3 +128,8 @@ class Fits:
 def without(terms: tuple[Term, ...], position: int) -> tuple[Term, ...]:
     """All the terms but one. Any position past the end drops none."""
     return terms[:position] + terms[position + 1 :]
+
+
+@cache
+def _upper(size: int) -> Floats:
+    return np.tri(size).T

@@ -25,7 +25,7 @@ FAR = 10
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Which terms a search may use."""
+    """Which terms a search may use, and how freely."""
 
     #: The most lags in a product.
     degree: int = 3
@@ -37,19 +37,25 @@ class Vocabulary:
     splines: bool = False
     #: Only this many lags, the first in the table, have nonlinear terms. None means all.
     curved: int | None = None
+    #: Whether the series' zero is arbitrary, as on a log scale, so that products don't use it.
+    centred: bool = False
+    #: The most terms in a model, and the share of the usual charges that they pay.
+    most: int = 30
+    rate: float = 1
 
 
 class Variables:
     """The lags that nonlinear terms are made of, in units that keep their powers in range."""
 
-    def __init__(self, table: LagTable, count: int | None) -> None:
+    def __init__(self, table: LagTable, vocabulary: Vocabulary) -> None:
+        count = vocabulary.curved
         self.lags, self.raw = table.lags[:count], np.ascontiguousarray(table.past[:, :count].T)
         self.centres, self.spreads = self.raw.mean(axis=1), self.raw.std(axis=1)
         self.spreads[self.spreads == 0] = 1
         origins: dict[str, float] = {}
         for lag, centre, spread in zip(self.lags, self.centres, self.spreads, strict=True):
-            far = abs(centre) > FAR * spread
-            origins.setdefault(lag.channel, round(float(centre), decimals(spread)) if far else 0.0)
+            far = abs(centre) > FAR * spread or (vocabulary.centred and not lag.is_driver)
+            origins.setdefault(lag.channel, _roundest(float(centre), spread) if far else 0.0)
         #: What stands for each lag in a product.
         self.factors = [Factor(lag, MINUS, origins[lag.channel]) for lag in self.lags]
         shifts = np.array([factor.value for factor in self.factors])
@@ -180,6 +186,11 @@ class Library:
 def decimals(size: float) -> int:
     """The decimal place of a number's first digit: 0 for 3, and 2 for 0.03."""
     return -int(np.floor(np.log10(size)))
+
+
+def _roundest(value: float, slack: float) -> float:
+    coarse, fine = (round(value, decimals(slack) - k) for k in (1, 0))
+    return coarse if abs(coarse - value) < slack else fine
 
 
 @cache

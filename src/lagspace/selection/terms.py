@@ -16,13 +16,15 @@ from lagspace.selection.fits import NEW, TIE, Fit, Fits, without
 from lagspace.selection.library import Library, Linear, Monomials, Thresholds, Variables, Vocabulary
 from lagspace.series.recording import LagTable
 
-MOST_TERMS, ROWS_A_TERM = 40, 5
+ROWS_A_TERM, MOST_STEPS = 5, 90
 #: A threshold at a quantile is moved to its best place if it is this near to paying for itself.
 PROMISING = 4.0
-#: A later climb is given up once it is behind an earlier one, with this many more terms.
-DETOUR = 2
+#: A later climb is given up once it is behind an earlier one, with over this many more terms.
+DETOUR = 1
 #: Some climbs start from every curve, or both regimes, in this many lags.
 NEAREST = 3
+#: Swaps reach any rival of a short model, and further starts hardly improve a long one.
+SHORT, LONG = 2, 12
 EVERYTHING = Vocabulary()
 
 
@@ -32,14 +34,14 @@ class TermSearch(Fits):
     def __init__(
         self, table: LagTable, vocabulary: Vocabulary = EVERYTHING, fixed: Floats | None = None
     ) -> None:
-        super().__init__(table, fixed)
-        self.vocabulary, self.variables = vocabulary, Variables(table, vocabulary.curved)
-        self.most = min(MOST_TERMS, (self.rows - len(self.fixed)) // ROWS_A_TERM)
+        super().__init__(table, fixed, vocabulary.rate)
+        self.vocabulary, self.variables = vocabulary, Variables(table, vocabulary)
+        self.most = min(vocabulary.most, (self.rows - len(self.fixed)) // ROWS_A_TERM)
         self._steps: dict[tuple[frozenset[Term], bool], Fit | None] = {}
-        self._shared: dict[tuple[Cut, ...], Library] = {}
+        self._shared: dict[Cut, Library] = {}
 
-    def best(self, *starts: Sequence[Term]) -> list[Fit]:
-        """The path to the best model that is found from the linear terms, none, or `starts`."""
+    def best(self) -> list[Fit]:
+        """The path to the best model that is found from several starts."""
         lags, nearest = linear_terms(self.table.lags), self.variables.factors[:NEAREST]
         degrees = range(2, min(self.vocabulary.degree, 3) + 1)
         curves = [product(f) for k in degrees for f in combinations_with_replacement(nearest, k)]
@@ -50,8 +52,9 @@ class TermSearch(Fits):
             best = self._rivalled(best, start, thresholds=False)
         if best[-1].rss > 2 * self.floor:
             best += self.climb(best[-1])[1:]
-        for start in [linear, *map(self.fit, [(), *starts])]:
-            best = self._rivalled(best, start)
+        best = self._rivalled(best, linear, always=True)
+        if len(best[-1].terms) > SHORT:
+            best = self._rivalled(best, self.fit(()))
         for lag, value in cuts_of(best[-1].terms)[: self.vocabulary.switches]:
             step = Factor(lag, ">", value)
             regimes = [(step,), *((step, factor) for factor in nearest)]
@@ -61,7 +64,7 @@ class TermSearch(Fits):
     def climb(self, start: Fit, *, thresholds: bool = True, rival: Fit | None = None) -> list[Fit]:
         """Each model on the way from `start` to one that no step improves."""
         path, seen = [start], {frozenset(start.terms)}
-        while len(path) < 3 * MOST_TERMS and (fit := self.step(path[-1], thresholds=thresholds)):
+        while len(path) < MOST_STEPS and (fit := self.step(path[-1], thresholds=thresholds)):
             checkpoint()
             lost = rival and len(fit.terms) > len(rival.terms) + DETOUR and fit.cost > rival.cost
             if lost or frozenset(fit.terms) in seen:
@@ -95,9 +98,12 @@ class TermSearch(Fits):
         added = [each for each in fits if len(each.terms) > len(fit.terms)]
         return sorted(added, key=lambda each: each.cost)[:count]
 
-    def _rivalled(self, best: list[Fit], start: Fit, *, thresholds: bool = True) -> list[Fit]:
+    def _rivalled(
+        self, best: list[Fit], start: Fit, *, thresholds: bool = True, always: bool = False
+    ) -> list[Fit]:
         """The better of a path and that from another start."""
-        if best[-1].rss <= 2 * self.floor:
+        exact, long = best[-1].rss <= 2 * self.floor, len(best[-1].terms) > LONG
+        if exact or (long and not always):
             return best
         path = self.climb(start, thresholds=thresholds, rival=best[-1])
         same = set(path[-1].terms) == set(best[-1].terms)
@@ -160,9 +166,9 @@ class TermSearch(Fits):
         freed, refunds = np.zeros((1, len(along))), np.zeros(1)
         if swaps:
             places = library not in self._shared.values()
-            freed = np.vstack([fit.freed, freed])
+            freed = np.concatenate([fit.freed, freed])
             full = -np.inf if len(fit.terms) >= self.most else 0
-            refunds = np.append(self.charges.refunds(fit.terms, places=places), full)
+            refunds = np.array([*self.charges.refunds(fit.terms, places=places), full])
         lost, discounts = freed @ fit.projection, np.exp(-refunds / self.rows)
         costs, out = exchanges(
             along,
@@ -194,11 +200,13 @@ class TermSearch(Fits):
         if not thresholds or self._grid is None:
             return [self._polynomials]
         lags = self.variables.lags
-        cuts = tuple(cut for cut in cuts_of(fit.terms) if cut.lag in lags)
-        if cuts and cuts not in self._shared:
-            which, values = [lags.index(lag) for lag, _ in cuts], [[value] for _, value in cuts]
-            self._shared = {cuts: self._thresholds(which, np.array(values), np.zeros(len(cuts)))}
-        return [self._polynomials, self._grid, *([self._shared[cuts]] if cuts else [])]
+        cuts = [cut for cut in cuts_of(fit.terms) if cut.lag in lags]
+        self._shared = {
+            cut: self._shared.get(cut)
+            or self._thresholds([lags.index(cut.lag)], np.array([[cut.value]]), np.zeros(1))
+            for cut in cuts
+        }
+        return [self._polynomials, self._grid, *self._shared.values()]
 
     @cached_property
     def _polynomials(self) -> Library:
