@@ -10,7 +10,7 @@ from benchmarks.harness import heading, over_seeds, row
 from tests import processes
 
 LENGTHS = 100, 300, 1000
-PAPER = {"kernel": "epanechnikov", "bandwidth": "paper", "penalty": False}
+PAPER = {"kernel": "epanechnikov", "bandwidth": "paper", "penalty": False, "theiler": 0}
 
 
 def orders(process, n, seed):

@@ -9,11 +9,15 @@ from benchmarks.harness import heading, over_seeds, real, row
 from tests import processes
 
 RUNS = range(200)
+ORDERS = processes.ORDERS | {
+    "AR(4)": (processes.ar4, 4),
+    "lags 1, 4 and 5": (processes.lags_1_4_and_5, 5),
+}
 
 
 def choice(process, n, seed):
     found = ls.select_order(process(n, seed), rng=seed)
-    truth = next(order for each, order in processes.ORDERS.values() if each is process)
+    truth = next(order for each, order in ORDERS.values() if each is process)
     return found.order, truth in found.plausible, found.underfit, found.overfit, found.length_needed
 
 
@@ -22,8 +26,8 @@ def subset_is_right(process, truth, seed):
 
 
 def beats_lower(process, order, n, seed):
-    cv = ls.select_order(process(n + order, seed), order).cv
-    return cv[order] < cv[order - 1]
+    errors = ls.select_order(process(n + order, seed), order).to_frame()[["cv", "linear"]]
+    return errors.loc[order].min() < errors.loc[order - 1].min()
 
 
 def long_series(name):
@@ -35,8 +39,8 @@ if __name__ == "__main__":
     columns = "right", "truth plausible", "too low", "estimated", "too high", "estimated"
     heading("select_order, 200 runs", "process", "points", *columns)
     needed = {}
-    for n in 200, 500:
-        for name, (process, truth) in processes.ORDERS.items():
+    for n in 250, 500:
+        for name, (process, truth) in ORDERS.items():
             order, plausible, under, over, length = over_seeds(partial(choice, process, n), RUNS).T
             shares = order == truth, plausible, order < truth, under, order > truth, over
             row(name, n, *(f"{share.mean():.1%}" for share in shares))

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.signal import lfilter
 
 import lagspace as ls
 
@@ -63,6 +64,22 @@ def interaction(n, seed):
 
 def lags_1_and_3(n, seed):
     return iterate(lambda x1, x2, x3: -0.5 * x1 + 1.5 * math.sin(1.5 * x3), 0.5 * shocks(n, seed))
+
+
+def linear(n, seed, coefficients):
+    return lfilter([1], [1, *np.negative(coefficients)], shocks(n, seed))[BURN:]
+
+
+def ar4(n, seed):
+    return linear(n, seed, [0.5, -0.4, 0.35, -0.35])
+
+
+def lags_1_4_and_5(n, seed):
+    return linear(n, seed, [0.5, 0, 0, 0.6, -0.3])
+
+
+def smoothed(n, seed, window=np.hanning, width=30):
+    return np.convolve(white(n + width - 1, seed), window(width), "valid")
 
 
 def small_counts(n, seed):

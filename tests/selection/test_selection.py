@@ -107,3 +107,42 @@ def test_at_the_length_needed_the_gain_is_positive_19_times_in_20():
     length = round(uncertainty.rows_needed(blocks, 200_000))
     wins = rng.normal(0.1, 1, (4000, length)).mean(axis=1) > 0
     assert wins.mean() == pytest.approx(0.95, abs=0.02)
+
+
+@pytest.mark.parametrize("window", [np.hanning, np.ones])
+def test_neighbours_in_time_give_nothing_away(window):
+    x = processes.smoothed(1500, 0, window)
+    assert ls.select_order(x, delay=30).order == 0
+    assert ls.select_order(x, delay=30, theiler=0).order == 10
+    assert ls.select_lags(x, 5, delay=30).lags == ls.select_lags(x, 5, horizon=30).lags == []
+    assert np.nanvar(x - ls.KernelAR(10, delay=30).fit(x).predict(x)) > 0.9 * x.var()
+
+
+def test_a_kernel_does_not_beat_a_random_walks_own_noise():
+    x = processes.white(500, 0).cumsum()
+    assert np.nanvar(x - ls.KernelAR(6).fit(x).predict(x)) > np.diff(x).var()
+
+
+@pytest.mark.parametrize(("process", "order"), [(processes.ar4, 4), (processes.lags_1_4_and_5, 5)])
+def test_a_linear_fit_has_its_chance(process, order):
+    runs = [ls.select_order(process(250, seed), rng=0) for seed in range(20)]
+    assert [run.order for run in runs].count(order) >= 18
+    assert all(order in run.plausible and isinstance(run.model, ls.AR) for run in runs)
+    for alone in {"penalty": False}, {"bandwidth": 0.5}:
+        assert isinstance(ls.select_order(process(250, 0), **alone).model, ls.KernelAR)
+
+
+def test_select_lags_returns_a_linear_fit_that_wins():
+    found = ls.select_lags(processes.lags_1_4_and_5(250, 0), 6)
+    assert (found.lags, str(found.model)) == ([1, 4, 5], "AR([1, 4, 5])")
+    assert found.linear < found.cv == found.ranking[1, 4, 5]
+
+
+def test_drivers_join_each_order():
+    rain = processes.white(402, 1)
+    x, exog = np.cos(2 * rain[:-2]) + 0.2 * processes.white(400, 2), {"rain": rain[2:]}
+    found = ls.select_order(x, 3, exog=exog)
+    assert set(found.model.lags) == {1, 2, ("rain", 1), ("rain", 2)}
+    assert np.nanmean((x - found.model.predict(x, exog=exog)) ** 2) == pytest.approx(
+        found.cv[2], rel=0.02
+    )

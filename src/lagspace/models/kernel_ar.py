@@ -14,6 +14,7 @@ from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Lags, Workers
 from lagspace.runtime.workers import without_pool
 from lagspace.series.lags import lags_argument, parse_lags
+from lagspace.series.memory import fair_window
 from lagspace.series.recording import LagTable
 from lagspace.series.splits import evenly
 from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation, standardised
@@ -30,7 +31,8 @@ TOLERATED = 1.1
 class KernelAR(FlexibleModel):
     """The Nadaraya-Watson estimate of the next value: Cheng & Tong's nonparametric model.
 
-    On its own training data it predicts each value with that value left out.
+    On its own training data it predicts each value with that value left out, and with it
+    any neighbours in time that would give it away.
 
     Parameters
     ----------
@@ -70,22 +72,23 @@ class KernelAR(FlexibleModel):
         *,
         kernel: str = "gaussian",
         delay: int = 1,
-        theiler: int = 0,
+        theiler: int | None = None,
         max_rows: int | None = MAX_ROWS,
         workers: Workers = 1,
     ) -> None:
         self.inputs = parse_lags(lags, delay, least=0)
         self.bandwidth = bandwidth
-        self.method = CrossValidation(kernel, bandwidth, theiler, workers)
-        self.max_rows = max_rows
+        self.method = CrossValidation(kernel, bandwidth, workers=workers)
+        self.theiler, self.max_rows = theiler, max_rows
 
     def fit_table(self, table: LagTable) -> Self:
         """A new model, fitted to a lag table."""
-        bandwidth = self.method.bandwidth
+        method = replace(self.method, theiler=fair_window(table, self.theiler))
+        bandwidth = method.bandwidth
         if self.inputs and not isinstance(bandwidth, float):
             scored = evenly(len(table.times), self.max_rows)
-            bandwidth = float(self.method.score(table, scored, nested=False).bandwidths[-1])
-        method = replace(self.method, workers=without_pool(self.method.workers))
+            bandwidth = float(method.score(table, scored).bandwidths[-1])
+        method = replace(method, workers=without_pool(method.workers))
         return self._fitted(table, training=table, bandwidth=bandwidth, method=method)
 
     def assess(self, table: LagTable) -> Assessment:
@@ -98,7 +101,8 @@ class KernelAR(FlexibleModel):
             return found._replace(terms=None)
         if self.method.bandwidth is not None:
             scored = evenly(len(table.times), self.max_rows)
-            best = replace(self.method, bandwidth=None).score(table, scored, nested=False)
+            method = replace(self.method, bandwidth=None, theiler=fair_window(table, self.theiler))
+            best = method.score(table, scored)
             errors = (table.target - found.predictions)[scored]
             if np.mean(errors**2) > TOLERATED * best.left_out[-1].mean():
                 return found

@@ -4,20 +4,22 @@ import math
 from collections.abc import Iterable, Sized
 from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lagspace.models.kernel_ar import KernelAR
+from lagspace.models.polynomial import AR
 from lagspace.runtime.arguments import MAX_HORIZON, check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Integers, LagLike, Lags, SeriesLike, Workers
 from lagspace.runtime.workers import run
-from lagspace.selection.order import LEAST_ROWS, linear_errors, mean_errors
+from lagspace.selection.order import LEAST_ROWS, linear_errors, mean_errors, redundant_rows
 from lagspace.selection.results import LagSelection
 from lagspace.selection.uncertainty import criterion
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import most_recent, parse_lags
+from lagspace.series.memory import fair_window
 from lagspace.series.recording import LagTable
 from lagspace.series.scale import require_variation
 from lagspace.series.splits import evenly
@@ -31,6 +33,14 @@ PAIRED_LAGS = 12
 MAX_CANDIDATES = 200
 
 
+class Score(NamedTuple):
+    """A subset's mean squared errors, and the kernel's bandwidth."""
+
+    cv: float
+    linear: float
+    bandwidth: float
+
+
 @checks_options
 def select_lags(
     x: SeriesLike,
@@ -41,7 +51,7 @@ def select_lags(
     kernel: str = "gaussian",
     bandwidth: Bandwidth = None,
     delay: int = 1,
-    theiler: int = 0,
+    theiler: int | None = None,
     max_rows: int | None = MAX_ROWS,
     workers: Workers = 1,
 ) -> LagSelection:
@@ -72,8 +82,9 @@ def select_lags(
 
     Notes
     -----
-    A subset of d lags, out of K candidates on n rows, scores ln CV + d ln(n K²) √horizon / n, with
-    CV as in `select_order`. Rows less than `horizon` apart are left out of each other's estimates.
+    A subset of d lags, out of K candidates on n rows, scores ln CV + d ln(n K²) / n. As in
+    `select_order`, CV is the lower of the kernel's and a linear fit's, and correlated errors raise
+    the penalty. Rows less than `horizon` apart are left out of each other's estimates.
 
     References
     ----------
@@ -96,22 +107,27 @@ def select_lags(
     if any(not lag.is_driver and lag.steps < horizon for lag in lags):
         raise ValueError(f"At horizon={horizon}, lags of x below {horizon} are not yet known.")
     # Errors less than a horizon apart share their shocks, so such rows are no fair neighbours.
-    theiler = max(theiler, horizon - 1)
-    table = recording.table(lags, recording.times(lags, least=2 * (LEAST_ROWS + theiler)))
+    least = max(theiler or 0, horizon - 1)
+    table = recording.table(lags, recording.times(lags, least=2 * (LEAST_ROWS + least)))
     require_variation(table.target, "x")
-    scored = evenly(len(table.times), max_rows)
+    window, scored = max(fair_window(table, theiler), least), evenly(len(table.times), max_rows)
 
     # The order's penalty, raised because the best of many lags looks good by chance.
-    penalty = math.log(len(scored) * len(lags) ** 2) / len(scored) * horizon**0.5
-    score = partial(_score, CrossValidation(kernel, bandwidth, theiler), table, scored)
-    scores: dict[Subset, tuple[float, float]] = {(): score(())}
+    penalty = math.log(len(scored) * len(lags) ** 2) / len(scored)
+    penalty *= redundant_rows(table, scored, window)
+    score = partial(_score, CrossValidation(kernel, bandwidth, window), table, scored)
+    scores: dict[Subset, Score] = {(): score(())}
+
+    def error(subset: Subset) -> float:
+        cv, linear, _ = scores[subset]
+        return min(cv, linear) if bandwidth is None else cv
 
     def ranked_with(subsets: Iterable[Subset]) -> list[Subset]:
         new = [subset for subset in dict.fromkeys(subsets) if subset not in scores]
         scores.update(zip(new, run(score, new, workers, "Trying lags"), strict=True))
         tried = list(scores)
-        cv, sizes = np.array([(scores[subset][0], len(subset)) for subset in tried]).T
-        return [tried[k] for k in criterion(cv, sizes, penalty).argsort(kind="stable")]
+        errors, sizes = np.array([(error(subset), len(subset)) for subset in tried]).T
+        return [tried[k] for k in criterion(errors, sizes, penalty).argsort(kind="stable")]
 
     recent = most_recent(lags, PAIRED_LAGS)
     best = ranked_with([*combinations(range(len(lags)), 1), *combinations(recent, 2)])[0]
@@ -121,32 +137,35 @@ def select_lags(
     def named(subset: Subset) -> tuple[LagLike, ...]:
         return tuple(lags[k].public for k in subset)
 
-    cv, width = scores[best]
-    model = KernelAR(named(best), width if best else None, kernel=kernel, theiler=theiler)
+    cv, linear, width = scores[best]
+    smoother = KernelAR(named(best), width if best else None, kernel=kernel, theiler=window)
+    is_linear = bool(best) and error(best) < cv
     return LagSelection(
         lags=list(named(best)),
-        model=model.fit(recording),
+        is_linear=is_linear,
+        model=(AR(named(best)) if is_linear else smoother).fit(recording),
         cv=cv,
         bandwidth=width,
-        baseline=scores[()][0],
-        linear=float(linear_errors(table.columns(best), scored)[-1]),
-        without={lags[k].public: scores[tuple(j for j in best if j != k)][0] for k in best},
+        baseline=scores[()].cv,
+        linear=linear,
+        without={lags[k].public: scores[tuple(j for j in best if j != k)].cv for k in best},
         candidates=tuple(lag.public for lag in lags),
         horizon=horizon,
+        theiler=window,
         rows=len(table.times),
         scored_rows=len(scored),
-        ranking={named(subset): scores[subset][0] for subset in ranking},
+        ranking={named(subset): scores[subset].cv for subset in ranking},
+        linear_ranking={named(subset): scores[subset].linear for subset in ranking},
     )
 
 
-def _score(
-    method: CrossValidation, table: LagTable, scored: Integers, subset: Subset
-) -> tuple[float, float]:
-    """A subset's CV and bandwidth."""
+def _score(method: CrossValidation, table: LagTable, scored: Integers, subset: Subset) -> Score:
+    table = table.columns(subset)
+    linear = float(linear_errors(table, scored)[-1].mean())
     if not subset:
-        return float(mean_errors(table, method.theiler)[scored].mean()), np.nan
-    scores = method.score(table.columns(subset), scored, nested=False)
-    return float(scores.left_out[-1].mean()), float(scores.bandwidths[-1])
+        return Score(float(mean_errors(table, method.theiler)[scored].mean()), linear, np.nan)
+    scores = method.score(table, scored)
+    return Score(float(scores.left_out[0].mean()), linear, float(scores.bandwidths[0]))
 
 
 def _one_step_from(subset: Subset, count: int) -> list[Subset]:

@@ -1,19 +1,22 @@
 """How many lags matter: Cheng & Tong's cross-validated order."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from lagspace import defaults
 from lagspace.models import least_squares
 from lagspace.models.kernel_ar import MAX_ROWS, KernelAR
+from lagspace.models.polynomial import AR
 from lagspace.runtime.arguments import MAX_LAGS, check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.selection import uncertainty
 from lagspace.selection.results import OrderSelection
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import consecutive
+from lagspace.series.lags import parse_lags
+from lagspace.series.memory import fair_window, redundancy
 from lagspace.series.recording import LagTable
 from lagspace.series.scale import require_variation
 from lagspace.series.splits import evenly
@@ -29,11 +32,12 @@ def select_order(
     x: SeriesLike,
     max_order: int = defaults.MAX_ORDER,
     *,
+    exog: Any = None,
     kernel: str = "gaussian",
     bandwidth: Bandwidth = None,
     penalty: bool = True,
     delay: int = 1,
-    theiler: int = 0,
+    theiler: int | None = None,
     max_rows: int | None = MAX_ROWS,
     rng: Seed = None,
     workers: Workers = 1,
@@ -41,7 +45,8 @@ def select_order(
     """Choose how many lags predict best, by cross-validating a kernel regression.
 
     CV(d) is the mean squared leave-one-out error of the Nadaraya-Watson estimate from lags 1 to
-    d. Every order is scored on the same rows.
+    d. Every order is scored on the same rows. A linear AR is scored beside it, and is
+    returned if it does better, unless `bandwidth` or ``penalty=False`` asks for the kernel alone.
 
     Parameters
     ----------
@@ -49,6 +54,8 @@ def select_order(
         One series, or a list of trials.
     max_order : int
         Orders 0 to this are tried.
+    exog : mapping, DataFrame or series, optional
+        Drivers. Order d then has d lags of each, too.
     kernel : {"gaussian", "epanechnikov"}
         The kernel in each lag.
     bandwidth : float, sequence, "paper" or None
@@ -60,8 +67,9 @@ def select_order(
         takes white noise for more than it is in most series.
     delay : int
         Order d uses lags delay, 2 delay, ..., d delay.
-    theiler : int
-        Leave out the rows within this many samples of the target, too.
+    theiler : int, optional
+        Leave out the rows within this many samples of the target, too. By default, those that
+        would give it away: none, unless the series is smooth or the nearest lag is past 1.
     max_rows : int or None
         On a longer series, score this many evenly spread targets against all the rows.
     rng, workers
@@ -77,6 +85,8 @@ def select_order(
     -----
     CV(d) is the mean over t of (x[t] - f(t))², where f(t) is the prediction of a `KernelAR` on d
     lags that was made without row t. The uncertainty is from a block bootstrap of those terms.
+    Where successive errors are correlated, the penalty is multiplied by 1 + 2 Σ ρ(k) ρ'(k), with ρ
+    and ρ' the autocorrelations of the errors and of the series.
 
     References
     ----------
@@ -88,45 +98,62 @@ def select_order(
     >>> ls.select_order(ls.datasets.henon(500, noise=0.01, rng=0)).order
     2
     """
-    lags = consecutive(check_integer("max_order", max_order, most=MAX_LAGS), delay)
-    method, recording = CrossValidation(kernel, bandwidth, theiler, workers), as_recording(x)
-    table = recording.table(lags, recording.times(lags, least=LEAST_ROWS + max_order))
+    max_order, recording = (
+        check_integer("max_order", max_order, most=MAX_LAGS),
+        as_recording(x, exog),
+    )
+    lags = sorted(parse_lags(max_order, delay, recording.drivers), key=lambda lag: lag.steps)
+    table = recording.table(lags, recording.times(lags, least=LEAST_ROWS + len(lags)))
     require_variation(table.target, "x")
+    window, channels = fair_window(table, theiler), len(lags) // max_order
     scored = evenly(len(table.times), max_rows)
-    scores = method.score(table, scored)
-    left_out = np.vstack([mean_errors(table, theiler)[scored], scores.left_out])
+    scores = CrossValidation(kernel, bandwidth, window, workers).score(
+        table, scored, every=channels
+    )
     left_in = np.vstack([(table.target - table.target.mean())[scored] ** 2, scores.left_in])
+    errors = np.array(
+        [
+            [mean_errors(table, window)[scored], *scores.left_out],
+            linear_errors(table, scored)[::channels],
+        ]
+    )
+    cv, linear = errors.mean(axis=2)
+    contending = errors if penalty and bandwidth is None else errors[:1]
 
-    cv, orders = left_out.mean(axis=1), np.arange(max_order + 1.0)
-    weight = math.log(len(scored)) / len(scored) if penalty else 0.0
-    order = int(uncertainty.criterion(cv, orders, weight).argmin())
-    blocks = uncertainty.block_means(left_out)
+    sizes, repeats = channels * np.arange(max_order + 1.0), redundant_rows(table, scored, window)
+    weight = repeats * math.log(len(scored)) / len(scored) if penalty else 0.0
+    order = int(uncertainty.criterion(contending.mean(axis=2).min(axis=0), sizes, weight).argmin())
+    is_linear = bool(order and contending[:, order].mean(axis=1).argmin())
+    blocks = uncertainty.block_means(contending, repeats)
     resampled = uncertainty.resampled_cv(blocks, rng)
-    criteria = uncertainty.criterion(resampled, orders, weight)
+    criteria = uncertainty.criterion(resampled.min(axis=1), sizes, weight)
     choices, as_good = criteria.argmin(axis=1), (criteria <= criteria[:, [order]]).mean(axis=0)
-    gains = blocks[max(order - 1, 0)] - blocks[order]
+    best = blocks[blocks.mean(axis=2).argmin(axis=0), np.arange(max_order + 1)]
+    gains = best[max(order - 1, 0)] - best[order]
     needed = uncertainty.rows_needed(gains, len(scored)) + max_order * delay if order else np.nan
 
-    bandwidths = [np.nan, *scores.bandwidths.tolist()]
+    bandwidths, chosen = [np.nan, *scores.bandwidths.tolist()], lags[: channels * order]
     width = bandwidths[order] if order else None
-    model = KernelAR(lags[:order], width, kernel=kernel, theiler=theiler)
+    model = AR(chosen) if is_linear else KernelAR(chosen, width, kernel=kernel, theiler=window)
     with np.errstate(invalid="ignore", divide="ignore"):
         pacf = np.sqrt(np.fmax(0, 1 - cv[1:] / cv[:-1]))
     return OrderSelection(
         order=order,
+        is_linear=is_linear,
         plausible=np.flatnonzero(as_good >= uncertainty.PLAUSIBLE).tolist(),
-        plain_order=int(uncertainty.criterion(cv, orders, 0).argmin()),
+        plain_order=int(uncertainty.criterion(cv, sizes, 0).argmin()),
         at_limit=order == max_order,
         model=model.fit(recording),
         cv=_by_order(cv),
-        cv_error=_by_order(resampled.std(axis=0)),
+        cv_error=_by_order(resampled[:, 0].std(axis=0)),
         rss=_by_order(left_in.mean(axis=1)),
         bandwidth=dict(enumerate(bandwidths)),
         pacf=dict(enumerate(pacf.tolist(), 1)),
-        linear=_by_order(linear_errors(table, scored)),
+        linear=_by_order(linear),
         underfit=float(np.mean(choices < order)),
         overfit=float(np.mean(choices > order)),
         length_needed=float(np.ceil(needed)),
+        theiler=window,
         rows=len(table.times),
         scored_rows=len(scored),
         cv_by_bandwidth=dict(enumerate(scores.tried, 1)),
@@ -144,11 +171,20 @@ def mean_errors(table: LagTable, theiler: int) -> Floats:
 
 
 def linear_errors(table: LagTable, scored: Integers) -> Floats:
-    """The leave-one-out mean squared error, on the scored rows, of the AR of each order."""
+    """(order, scored row): the squared left-out error of a line in the first 0, 1, ... lags."""
     used = np.union1d(scored, evenly(len(table.times), LINEAR_ROWS))
     errors = least_squares.leave_one_out(table.past[used], table.target[used])
-    mean_squares: Floats = (errors[used.searchsorted(scored)] ** 2).mean(axis=0)
-    return mean_squares
+    squares: Floats = errors[used.searchsorted(scored)].T ** 2
+    return squares
+
+
+def redundant_rows(table: LagTable, scored: Integers, window: int) -> float:
+    """How many of the scored rows count as one, by the errors of a linear fit to all the lags."""
+    if not window:
+        return 1.0
+    first = table.take(np.arange(min(len(table.times), LINEAR_ROWS)))
+    errors = least_squares.left_out(first.past, first.target)
+    return 1 + (redundancy(errors, first, window) - 1) * len(scored) / len(table.times)
 
 
 def _by_order(values: Floats) -> dict[int, float]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lagspace.models.kernel_ar import KernelAR
+from lagspace.models.polynomial import AR
 from lagspace.results.axes import BLUE, GREY, ORANGE, Axes, labelled, legend, literal
 from lagspace.results.result import Result, result
 from lagspace.runtime.types import LagLike
@@ -21,6 +22,8 @@ class OrderSelection(Result):
     """The number of lags that predicts best, and how sure that is. Mappings are by order."""
 
     order: int
+    #: Whether a linear AR beat the kernel, and so is the `model`.
+    is_linear: bool
     #: The orders that the data can't tell from the chosen one, itself included.
     plausible: list[int]
     #: The order with the lowest CV: the paper's rule, with no penalty.
@@ -28,8 +31,8 @@ class OrderSelection(Result):
     #: Whether the choice is max_order, so that a higher order may be better still.
     at_limit: bool
     #: The fitted estimator at the chosen order, ready for `check`.
-    model: KernelAR
-    #: The mean squared error with each target left out, and its standard error.
+    model: KernelAR | AR
+    #: The kernel's mean squared error with each target left out, and its standard error.
     cv: dict[int, float]
     cv_error: dict[int, float]
     #: The mean squared error with each target left in.
@@ -44,6 +47,7 @@ class OrderSelection(Result):
     overfit: float
     #: The length at which the chosen order beats the next lower one 95% of the time.
     length_needed: float
+    theiler: int
     rows: int
     #: How many of the rows were scored as targets; fewer than `rows` past `max_rows`.
     scored_rows: int
@@ -74,10 +78,13 @@ class OrderSelection(Result):
         )
         if not self.order:
             return f"Order 0: no lag predicts better than the mean ({doubt})."
-        return (
-            f"Order {self.order} predicts best, leaving {self.cv[self.order] / self.cv[0]:.2g} "
-            f"of the variance ({doubt})."
-        )
+        left = _leaving(self._errors[self.order] / self.cv[0], self.is_linear)
+        return f"Order {self.order} predicts best, {left} of the variance ({doubt})."
+
+    @property
+    def _errors(self) -> dict[int, float]:
+        """The chosen estimator's."""
+        return self.linear if self.is_linear else self.cv
 
     @property
     def details(self) -> list[str]:
@@ -86,7 +93,12 @@ class OrderSelection(Result):
         if self.at_limit:
             lines.append("The choice ends on the limit: raise max_order to see if more lags help.")
         best = min(self.linear, key=self.linear.__getitem__)
-        if self.order and self.linear[best] < self.cv[self.order]:
+        if self.is_linear:
+            lines.append(
+                f"A linear AR beats the kernel at this order ({self.linear[self.order]:.4g} "
+                f"against {self.cv[self.order]:.4g}), so it is the model."
+            )
+        elif self.order and self.linear[best] < self.cv[self.order]:
             lines.append(
                 f"A linear AR({best}) does better than the kernel at this order "
                 f"({self.linear[best]:.4g} against {self.cv[self.order]:.4g}), so a linear model "
@@ -102,8 +114,10 @@ class OrderSelection(Result):
                 f"{self.length_needed:,.0f} points."
             )
         if self.plain_order != self.order:
-            lines.append(f"Without the penalty, the lowest CV is at order {self.plain_order}.")
-        return [*lines, _rows(self.rows, self.scored_rows)]
+            lines.append(
+                f"Without the penalty, the kernel's lowest CV is at order {self.plain_order}."
+            )
+        return [*lines, _rows(self.rows, self.scored_rows, self.theiler)]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each order."""
@@ -118,9 +132,16 @@ class OrderSelection(Result):
             orders, cv, [*self.cv_error.values()], color=BLUE, capsize=3, label="kernel, ± 1 se"
         )
         ax.plot(orders, [*self.linear.values()], "--", color=GREY, label="linear AR")
-        ax.plot(self.plausible, cv[self.plausible], "o", color=BLUE, label="plausible")
+        errors = np.array([*self._errors.values()])
+        ax.plot(self.plausible, errors[self.plausible], "o", color=BLUE, label="plausible")
         ax.plot(
-            self.order, cv[self.order], "o", color=ORANGE, markersize=10, zorder=3, label="chosen"
+            self.order,
+            errors[self.order],
+            "o",
+            color=ORANGE,
+            markersize=10,
+            zorder=3,
+            label="chosen",
         )
         if cv.max() > 10 * cv.min() > 0:
             ax.set_yscale("log")
@@ -133,9 +154,11 @@ class LagSelection(Result):
 
     #: A driver's lag is ("name", k).
     lags: list[LagLike]
+    #: Whether a linear AR beat the kernel, and so is the `model`.
+    is_linear: bool
     #: The fitted estimator on those lags, ready for `check`.
-    model: KernelAR
-    #: Mean squared errors: of the choice, of the mean alone, and of a linear fit to the choice.
+    model: KernelAR | AR
+    #: Mean squared errors: of the kernel on those lags, of the mean alone, and of a linear fit.
     cv: float
     baseline: float
     linear: float
@@ -144,10 +167,13 @@ class LagSelection(Result):
     without: dict[LagLike, float]
     candidates: tuple[LagLike, ...]
     horizon: int
+    theiler: int
     rows: int
     scored_rows: int
     #: CV for every subset tried, best first once penalised.
     ranking: dict[tuple[LagLike, ...], float] = field(repr=False)
+    #: A linear fit's error for each, in the same order.
+    linear_ranking: dict[tuple[LagLike, ...], float] = field(repr=False)
 
     @property
     def conclusion(self) -> str:
@@ -155,9 +181,11 @@ class LagSelection(Result):
         ahead = f" {self.horizon} steps ahead" if self.horizon > 1 else ""
         if not self.lags:
             return f"No lag predicts{ahead} better than the mean."
+        left = _leaving(
+            (self.linear if self.is_linear else self.cv) / self.baseline, self.is_linear
+        )
         return (
-            f"The best prediction{ahead} uses {describe_lags(self.lags)}, leaving "
-            f"{self.cv / self.baseline:.2g} of the variance."
+            f"The best prediction{ahead} uses {describe_lags(self.lags)}, {left} of the variance."
         )
 
     @property
@@ -165,27 +193,37 @@ class LagSelection(Result):
         """What was searched, and how a linear fit compares."""
         lines = [f"{len(self.ranking):,} subsets of {describe_lags(self.candidates)} were tried."]
         if self.lags:
-            lines.append(f"A linear fit to the same lags leaves {self.linear / self.baseline:.2g}.")
-        return [*lines, _rows(self.rows, self.scored_rows)]
+            other, error = ("The kernel", self.cv) if self.is_linear else ("A line", self.linear)
+            lines.append(f"{other} on the same lags leaves {error / self.baseline:.2g}.")
+        return [*lines, _rows(self.rows, self.scored_rows, self.theiler)]
 
     def to_frame(self) -> pd.DataFrame:
         """The best few subsets."""
         best = dict(islice(self.ranking.items(), SUBSETS_SHOWN))
         names = [", ".join(Lag.of(lag).label for lag in subset) or "none" for subset in best]
-        return pd.DataFrame({"cv": [*best.values()]}, pd.Index(names, name="lags"))
+        errors = {"cv": [*best.values()], "linear": [self.linear_ranking[each] for each in best]}
+        return pd.DataFrame(errors, pd.Index(names, name="lags"))
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """CV of the best few subsets."""
+        """The lower error of each of the best few subsets."""
         ax = labelled(ax, "The best subsets of lags, once penalised", "mean squared error", "lags")
         frame = self.to_frame()
         ax.barh(
-            [*map(literal, frame.index)], frame["cv"], color=[ORANGE] + [BLUE] * (len(frame) - 1)
+            [*map(literal, frame.index)],
+            frame.min(axis=1),
+            color=[ORANGE] + [BLUE] * (len(frame) - 1),
         )
         ax.invert_yaxis()
         return ax
 
 
-def _rows(rows: int, scored: int) -> str:
+def _leaving(share: float, is_linear: bool) -> str:
+    return f"{'by a linear fit, ' * is_linear}leaving {share:.2g}"
+
+
+def _rows(rows: int, scored: int, theiler: int) -> str:
+    window = f", with a Theiler window of {theiler:,}" * bool(theiler)
     if scored < rows:
-        return f"max_rows limited the scoring to {scored:,} targets, against all {rows:,} rows."
-    return f"Scored on {rows:,} rows."
+        against = f"against all {rows:,} rows{window}"
+        return f"max_rows limited the scoring to {scored:,} targets, {against}."
+    return f"Scored on {rows:,} rows{window}."

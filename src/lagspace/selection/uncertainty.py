@@ -22,21 +22,22 @@ def criterion(cv: Floats, sizes: Floats, penalty: float) -> Floats:
     return logs + penalty * sizes
 
 
-def block_means(errors: Floats) -> Floats:
-    """(order, row) as (order, block), in blocks long enough to be nearly independent."""
-    rows = errors.shape[1]
-    starts = np.linspace(0, rows, min(round(rows ** (2 / 3)), MOST_BLOCKS), endpoint=False)
-    means: Floats = np.add.reduceat(errors, starts.astype(int), axis=1) * len(starts) / rows
+def block_means(errors: Floats, repeats: float = 1) -> Floats:
+    """(..., row) as (..., block), in nearly independent blocks, if `repeats` rows count as one."""
+    rows = errors.shape[-1]
+    count = np.clip(round((rows / repeats) ** (2 / 3)), 2, MOST_BLOCKS)
+    starts = np.linspace(0, rows, count, endpoint=False).astype(int)
+    means: Floats = np.add.reduceat(errors, starts, axis=-1) * count / rows
     return means
 
 
 def resampled_cv(blocks: Floats, rng: Seed) -> Floats:
-    """CV, (replicate, order), with the same blocks drawn for every order."""
-    count = blocks.shape[1]
+    """CV, (replicate, ...), with the same blocks drawn for every order."""
+    count = blocks.shape[-1]
     picks = spawned(rng).integers(count, size=(REPLICATES, count))
     picks += count * np.arange(REPLICATES)[:, np.newaxis]
     uses = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-    cv: Floats = uses.astype(float) @ blocks.T / count
+    cv: Floats = np.tensordot(uses.astype(float), blocks, (1, -1)) / count
     return cv
 
 

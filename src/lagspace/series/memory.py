@@ -5,11 +5,15 @@ import math
 import numpy as np
 
 from lagspace.runtime.types import Floats
-from lagspace.series.recording import Recording
+from lagspace.series.lags import SERIES
+from lagspace.series.recording import LagTable, Recording
 from lagspace.series.values import fill_gaps
 
 #: The autocorrelation is estimated from at most this much of a series.
 LONGEST = 2**20
+#: While values stay this correlated, a row's neighbours in time are its nearest in the lags too.
+#: In eight times as long, even an AR(1) has lost more than half of its correlation.
+ADJACENT, ARCS = 0.9, 8
 
 
 def autocorrelation(recording: Recording, max_lag: int) -> Floats:
@@ -48,3 +52,34 @@ def theiler_window(recording: Recording, theiler: int | None, spans: int = 1) ->
         return 0
     longest = len(recording.values) // (20 * spans)
     return spans * ((first_below(autocorrelation(recording, longest)) or longest + 1) - 1)
+
+
+def fair_window(table: LagTable, theiler: int | None) -> int:
+    """`theiler`; or if that is None, the window in which other rows would give a target away.
+
+    Those are the rows along the same arc of a smooth series, and the rows that share the target's
+    shocks because its nearest lag is some way back.
+    """
+    if theiler is not None:
+        return theiler
+    longest = len(table.times) // 10
+    nearest = min((lag.steps for lag in table.lags if not lag.is_driver), default=1)
+    arc = first_below(_correlation(table.target, table, longest // ARCS + 1), ADJACENT) or longest
+    return min(max(ARCS * (arc - 1), nearest - 1), longest)
+
+
+def redundancy(errors: Floats, table: LagTable, window: int) -> float:
+    """How many rows it takes to tell as much about a lag as one independent row would.
+
+    It is Bartlett's 1 + 2 Σ ρ(k) ρ'(k), of the errors and the series, over a window.
+    """
+    products = _correlation(errors, table, window) * _correlation(table.target, table, window)
+    return max(1.0, 1 + 2 * float(products[1:].sum()))
+
+
+def _correlation(values: Floats, table: LagTable, max_lag: int) -> Floats:
+    """The autocorrelation of values at a table's rows."""
+    places = table.times - table.times[0]
+    line = np.full(places[-1] + 1, np.nan)
+    line[places] = values
+    return autocorrelation(Recording({SERIES: line}, [places], [None]), max_lag)

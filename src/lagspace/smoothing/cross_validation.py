@@ -62,8 +62,8 @@ class CrossValidation:
             for value in values:
                 check_positive("bandwidth", value)
 
-    def score(self, table: LagTable, scored: Integers, *, nested: bool = True) -> Scores:
-        """Score the first 1, 2, ... of the table's lags, or only all of them, on some rows."""
+    def score(self, table: LagTable, scored: Integers, *, every: int | None = None) -> Scores:
+        """Score all the table's lags on some rows; or the first `every`, 2 `every`, and so on."""
         clock = table.clock
         if np.maximum(clock - clock[0], clock[-1] - clock).min() <= self.theiler:
             raise ValueError(
@@ -72,7 +72,8 @@ class CrossValidation:
             )
         search = _Search(self, table, scored)
         orders = np.arange(1, table.past.shape[1] + 1)
-        wanted = nested | (orders == orders[-1])
+        every = every or len(orders)
+        wanted = orders % every == 0
         if self.bandwidth is None:
             search.widen(wanted)
             search.refine(wanted)
@@ -82,7 +83,7 @@ class CrossValidation:
         else:
             values = as_floats(self.bandwidth, "bandwidth").clip(1e-100, 1e100)
             search.attempt(np.unique(values)[::-1], wanted)
-        return search.best
+        return Scores._make(each[every - 1 :: every] for each in search.best)
 
 
 class _Search:
