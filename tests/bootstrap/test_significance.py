@@ -5,6 +5,7 @@ from statsmodels.tsa.ar_model import AutoReg
 
 import lagspace as ls
 from lagspace.bootstrap import surrogates
+from lagspace.bootstrap.loops import Loop
 from tests import processes
 
 X = ls.datasets.henon_sum(512, rng=1)
@@ -132,14 +133,20 @@ def test_dithering_does_not_let_a_fitted_model_see_its_own_rows():
     assert np.nanstd(x - memoriser.predict(x.astype("f4"))) > 1
 
 
-def test_a_statistic_far_below_its_null_is_mentioned():
+def test_a_users_statistic_is_tested_on_both_sides():
     def entropy(x, fitted):
         return ls.sample_entropy(x)
 
-    found = ls.significance(
-        ls.datasets.henon(300, rng=0), None, [entropy] * 2, null="iaaft", n_resamples=19
-    )
-    assert found.conclusion.endswith("far lower than it allows: entropy and statistic2.")
+    def tested(**options):
+        x, wanted = ls.datasets.henon(300, rng=0), [entropy, "delta1"]
+        return ls.significance(x, None, wanted, null="iaaft", n_resamples=39, rng=0, **options)
+
+    assert tested().conclusion.startswith("delta1 is higher, and entropy is lower than the null")
+    expected = {None: [2, 1], "greater": [40, 1], "less": [1, 40], "two-sided": [2, 2]}
+    for alternative, ranks in expected.items():
+        assert [40 * test.pvalue for test in tested(alternative=alternative).values()] == ranks
+    with pytest.raises(ValueError, match="alternative must be one of"):
+        tested(alternative="lower")
 
 
 def test_the_options_reach_the_data_and_every_replicate():
@@ -168,8 +175,36 @@ def test_a_recursive_replicate_remembers_across_its_gaps():
     assert found.null_mean == pytest.approx(0.81, abs=0.05)
 
 
-def test_no_row_spans_two_stretches_of_a_surrogate():
-    x = X.copy()
-    x[[100, 300]] = np.nan
-    found = ls.significance(x, None, "delta5", delay=5, null="phase", n_resamples=5)
-    assert found.rows == 510 - 3 * 5
+@pytest.mark.parametrize("null", ["phase", "iaaft"])
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_neither_gaps_nor_unmatched_ends_roughen_a_surrogate(null, gaps):
+    def sigma(seed):
+        x = processes.with_gaps(processes.linear(500, seed, [1.8, -0.81]), seed, gaps)
+        found = ls.significance(x, None, "delta1", null=null, n_resamples=19, rng=seed)
+        return found["delta1"].sigma
+
+    assert abs(np.mean([*map(sigma, range(25))])) < 0.7
+
+
+def test_a_loop_draws_a_gap_as_the_ar_would():
+    x, rng = processes.ar1(5000, 0, 0.8), np.random.default_rng(0)
+    times = np.delete(np.arange(5000), 100)
+    loops = Loop.of(x[times], times).draw(rng, 500)
+    np.testing.assert_allclose(loops[0, times], x[times], atol=1e-12)
+    assert loops[:, 100].mean() == pytest.approx(0.8 * (x[99] + x[101]) / 1.64, abs=0.15)
+    assert loops[:, 100].var() == pytest.approx(1 / 1.64, rel=0.2)
+
+
+@pytest.mark.parametrize("null", ["phase", "iaaft"])
+def test_a_surrogate_keeps_each_trial_and_gap(null):
+    trials = [processes.with_gaps(X, 0), X[:90] + 50, X[:1], X[:3], np.ones(30), np.sin(range(99))]
+
+    def compared(x, fitted):
+        for mine, given in zip(x, trials, strict=True):
+            np.testing.assert_array_equal(np.isnan(mine), np.isnan(given))
+            if null == "iaaft":
+                np.testing.assert_array_equal(np.sort(mine), np.sort(given))
+        return x[1].mean() + x[1][0] / 100
+
+    found = ls.significance(trials, None, compared, null=null, n_resamples=5, rng=0)
+    assert found["compared"].null_mean == pytest.approx(found["compared"].statistic, abs=0.5)

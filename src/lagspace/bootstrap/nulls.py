@@ -8,10 +8,10 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from lagspace.bootstrap import surrogates
+from lagspace.bootstrap.loops import Loop
 from lagspace.models import least_squares
 from lagspace.models.model import Assessment
 from lagspace.runtime.types import Floats, Integers
-from lagspace.series.lags import consecutive
 from lagspace.series.recording import Recording, at
 from lagspace.series.values import interpolated
 
@@ -58,10 +58,6 @@ class Null(ABC):
         """The observed values less their predictions."""
         return self.recording.values[self.times] - self.fit.predictions
 
-    def testable(self, times: Integers, depth: int) -> Integers:
-        """Those times at which a replicate, read `depth` samples back, behaves as the null says."""
-        return times
-
     def _predicted(self, x: Floats, redrawn: int = 0) -> Replicates:
         if (model := self.fit.model) is None:
             return Replicates(x, self.fit.predictions)
@@ -99,7 +95,7 @@ class Recursive(Null):
     def _bridged(self) -> tuple[Recording, Integers]:
         """The channels with their gaps interpolated, and each trial's times, first row to last."""
         recording, times = self.recording, self.times
-        trials = np.split(times, np.flatnonzero(np.diff(recording.clock[times] - times)) + 1)
+        trials = _by_trial(recording, times)
         filled = {name: interpolated(values) for name, values in recording.channels.items()}
         steps = np.concatenate([np.arange(trial[0], trial[-1] + 1) for trial in trials])
         return recording.including(filled), steps
@@ -133,37 +129,47 @@ class Wild(Fixed):
 class Shuffle(Null):
     hypothesis = "independent values"
     needs_residuals, keeps_values = False, True
-    surrogate = staticmethod(surrogates.shuffled)
 
     def draw(self, generator: np.random.Generator, size: int) -> Replicates:
-        values = self.recording.values
-        x = np.tile(values, (size, 1))
-        for stretch in self._stretches(np.flatnonzero(~np.isnan(values))):
-            x[:, stretch] = self.surrogate(values[stretch], generator, size)
+        recording = self.recording
+        x = np.tile(recording.values, (size, 1))
+        x[:, ~np.isnan(recording.values)] = surrogates.shuffled(recording.present, generator, size)
         return self._predicted(x)
 
-    def _stretches(self, present: Integers) -> list[Integers]:
-        return [present]
 
-
-class Phase(Shuffle):
+class Phase(Null):
     hypothesis = "linearly filtered Gaussian noise"
-    keeps_values = False
-    surrogate = staticmethod(surrogates.phase_randomized)
+    needs_residuals = False
 
-    def testable(self, times: Integers, depth: int) -> Integers:
-        """The stretches are independent in a replicate, so no row may span two."""
-        return np.intersect1d(times, self.recording.times(consecutive(depth), least=3))
+    def draw(self, generator: np.random.Generator, size: int) -> Replicates:
+        x = np.tile(self.recording.values, (size, 1))
+        for times, loop in self._trials:
+            x[:, times] = self._surrogates(loop, generator, size)
+        return self._predicted(x)
 
-    def _stretches(self, present: Integers) -> list[Integers]:
-        """A spectrum belongs to an unbroken stretch."""
-        return np.split(present, np.flatnonzero(np.diff(present) > 1) + 1)
+    def _surrogates(self, loop: Loop, generator: np.random.Generator, size: int) -> Floats:
+        batch = surrogates.phase_randomized(loop.draw(generator, size), generator, size)
+        return batch[:, loop.places]
+
+    @cached_property
+    def _trials(self) -> list[tuple[Integers, Loop]]:
+        """A spectrum belongs to one trial."""
+        values = self.recording.values
+        trials = _by_trial(self.recording, np.flatnonzero(~np.isnan(values)))
+        return [(times, Loop.of(values[times], times)) for times in trials]
 
 
 class Iaaft(Phase):
     hypothesis = "linearly filtered Gaussian noise, seen through a monotone function"
     keeps_values = True
-    surrogate = staticmethod(surrogates.iaaft)
+
+    def _surrogates(self, loop: Loop, generator: np.random.Generator, size: int) -> Floats:
+        batch = surrogates.iaaft(loop.draw(generator, size), generator, size)
+        return surrogates.in_order_of(batch[:, loop.places], np.sort(loop.values))
+
+
+def _by_trial(recording: Recording, times: Integers) -> list[Integers]:
+    return np.split(times, np.flatnonzero(np.diff(recording.clock[times] - times)) + 1)
 
 
 NULLS: dict[str, type[Null]] = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from lagspace.bootstrap.nulls import DIVERGING, NULLS, Null, Replicates
 from lagspace.bootstrap.resample import resample
-from lagspace.bootstrap.tables import Significance, summarize
+from lagspace.bootstrap.tables import ALTERNATIVES, Significance, summarize
 from lagspace.models.candidate import Candidate, as_candidate, shared_times
 from lagspace.models.model import Assessment
 from lagspace.probability.events import F, named
@@ -29,7 +29,7 @@ from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.runtime.workers import checkpoint
 from lagspace.series.artifacts import dithered, rounding_step
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import FITTED, SERIES, consecutive, reach
+from lagspace.series.lags import FITTED, SERIES, consecutive
 from lagspace.series.recording import Recording
 from lagspace.series.scale import is_affine, is_exact
 
@@ -44,6 +44,7 @@ def significance(
     *,
     mu: float = 0.4,
     null: str = "recursive",
+    alternative: str | None = None,
     n_resamples: int = 1000,
     exog: Any = None,
     dither: bool = True,
@@ -75,6 +76,9 @@ def significance(
         residuals (equation 11); on the observed lags with shuffled residuals; or on the observed
         lags with the residuals' signs flipped. The others are surrogates of the series itself,
         and allow ``model=None``.
+    alternative : {"greater", "less", "two-sided"}, optional
+        Which side of the replicates counts against the null. By default an indicator is tested
+        for being high, and a function of your own on both sides.
     n_resamples : int
         The number of replicates.
     exog : mapping or DataFrame, optional
@@ -94,7 +98,8 @@ def significance(
     Notes
     -----
     For a statistic S, Σ = (S - mean) / sd over the replicates, and the p-value is
-    (1 + the replicates at or above S) / (1 + the replicates).
+    (1 + the replicates at or above S) / (1 + the replicates). For "less" it counts those at or
+    below, and for "two-sided" it is twice the smaller of the two, as in scipy.
 
     References
     ----------
@@ -114,6 +119,8 @@ def significance(
     """
     kind, recording = NULLS[check_choice("null", null, NULLS)], as_recording(x, exog)
     check_integer("n_resamples", n_resamples, least=2)
+    if alternative is not None:
+        check_choice("alternative", alternative, ALTERNATIVES)
     dither_seed, replicate_seed = streams(rng, 2)
     candidate = None if model is None else as_candidate(model, recording)
     if candidate is not None:
@@ -141,9 +148,7 @@ def significance(
     times, predictions = hypothesis.times, hypothesis.fit.predictions
     recording = recording.including({FITTED: recording.spread(predictions, times)})
     if indicators:
-        own = reach(candidate.inputs) if candidate else 0
-        depth = max(each.lag.steps + own * each.needs_model for each in plan.conditions)
-        times = hypothesis.testable(usable_times(plan.conditions, recording, theiler), depth)
+        times = usable_times(plan.conditions, recording, theiler)
     scorer = _Scorer(hypothesis, plan, [*functions.values()], times, theiler, model is not None)
     statistic = scorer.score(Replicates(recording.values[np.newaxis], predictions))[0]
     # With fewer replicates in a block, numpy would keep the GIL while it refits them.
@@ -156,7 +161,8 @@ def significance(
 
     tests = {}
     for k, name in enumerate([*indicators, *functions]):
-        tests[name] = summarize(float(statistic[k]), outcomes[:, k].copy())
+        side = alternative or ("greater" if name in indicators else "two-sided")
+        tests[name] = summarize(float(statistic[k]), outcomes[:, k].copy(), side)
         if name in indicators and _is_redundant(indicators[name], recording, times):
             tests[name] = replace(tests[name], sigma=np.nan, pvalue=np.nan)
     if unknown := [name for name, test in tests.items() if np.isnan(test.pvalue)]:

@@ -22,28 +22,35 @@ def flipped(values: Floats, generator: np.random.Generator, size: int) -> Floats
 
 
 def phase_randomized(values: Floats, generator: np.random.Generator, size: int) -> Floats:
-    """Gaussian series with the same power spectrum."""
-    spectrum = np.fft.rfft(values)
+    """Gaussian series with the power spectrum of the values, or of each of a batch."""
+    spectrum, length = np.fft.rfft(values), values.shape[-1]
     # White noise has uniform phases, and real ones just where a real series must.
-    turns = np.fft.rfft(generator.standard_normal((size, len(values))))
+    turns = np.fft.rfft(generator.standard_normal((size, length)))
     turns /= np.abs(turns)
     turns[:, 0] = 1
-    return np.fft.irfft(spectrum * turns, len(values))
+    return np.fft.irfft(spectrum * turns, length)
 
 
 def iaaft(values: Floats, generator: np.random.Generator, size: int) -> Floats:
     """The same values, ordered to give nearly the same power spectrum (Schreiber & Schmitz)."""
-    amplitudes, ascending = np.abs(np.fft.rfft(values - values.mean())), np.sort(values)
-    batch, moving = shuffled(values, generator, size), np.arange(size)
+    values = np.broadcast_to(values, (size, values.shape[-1]))
+    amplitudes = np.abs(np.fft.rfft(values - values.mean(axis=1, keepdims=True)))
+    batch, ascending, moving = generator.permuted(values, axis=1), np.sort(values), np.arange(size)
     for _ in range(IAAFT_ROUNDS):
         checkpoint()
         spectra = np.fft.rfft(batch[moving])
-        spectra *= amplitudes / np.maximum(np.abs(spectra), np.finfo(float).tiny ** 0.5)
-        ranked = np.empty((len(moving), len(values)))
-        np.put_along_axis(ranked, np.fft.irfft(spectra, len(values)).argsort(), ascending, axis=1)
+        spectra *= amplitudes[moving] / np.maximum(np.abs(spectra), np.finfo(float).tiny ** 0.5)
+        ranked = in_order_of(np.fft.irfft(spectra, values.shape[1]), ascending[moving])
         changed = (ranked != batch[moving]).any(axis=1)
         batch[moving] = ranked
         moving = moving[changed]
         if not len(moving):
             break
     return batch
+
+
+def in_order_of(batch: Floats, ascending: Floats) -> Floats:
+    """Sorted values, put in the order of each series in a batch."""
+    ranked = np.empty(batch.shape)
+    np.put_along_axis(ranked, batch.argsort(), ascending, axis=1)
+    return ranked

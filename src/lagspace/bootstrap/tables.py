@@ -12,6 +12,8 @@ from lagspace.results.result import Keyed, result
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import join_words
 
+ALTERNATIVES = "greater", "less", "two-sided"
+
 
 @result
 class StatisticTest:
@@ -24,20 +26,23 @@ class StatisticTest:
     sigma: float
     #: The number of replicates above the statistic.
     v: int
-    #: The upper-tail p-value.
     pvalue: float
+    #: The side that the p-value is for.
+    alternative: str
     null_distribution: Floats = field(repr=False)
 
 
-def summarize(statistic: float, replicates: Floats) -> StatisticTest:
+def summarize(statistic: float, replicates: Floats, alternative: str) -> StatisticTest:
     """Set a statistic among its replicates. If they can't tell values apart, Σ and p are NaN."""
     known = replicates[~np.isnan(replicates)]
     mean, std = (float(known.mean()), float(known.std())) if len(known) else (np.nan, np.nan)
     sigma = (statistic - mean) / std if std else np.nan  # equation 12
-    above, pvalue = int(np.count_nonzero(known > statistic)), upper_pvalue(statistic, known)
+    above = int(np.count_nonzero(known > statistic))
+    high, low = upper_pvalue(statistic, known), upper_pvalue(-statistic, -known)
+    pvalue = {"greater": high, "less": low, "two-sided": min(2 * min(high, low), 1.0)}[alternative]
     if np.all(known == statistic):
         sigma = pvalue = np.nan
-    return StatisticTest(statistic, mean, std, sigma, above, pvalue, replicates)
+    return StatisticTest(statistic, mean, std, sigma, above, pvalue, alternative, replicates)
 
 
 @result
@@ -61,12 +66,21 @@ class Significance(Keyed[str, StatisticTest]):
         """The finding, in one sentence."""
         if all(np.isnan(test.pvalue) for test in self.tests.values()):
             return "The data can't decide any of these statistics."
-        high = [str(name) for name, test in self.items() if test.pvalue <= 0.05]
-        # A user's own statistic, such as an entropy, may show structure by being low.
-        low = [str(name) for name, test in self.items() if test.pvalue > 0.99 and test.sigma < -3]
-        subject, verb = join_words(high) or "No statistic", "are" if len(high) > 1 else "is"
-        finding = f"{subject} {verb} higher than the null allows (p ≤ 0.05, each taken alone)"
-        return f"{finding}{f'; far lower than it allows: {join_words(low)}' if low else ''}."
+        beyond: dict[str, list[str]] = {"higher": [], "lower": []}
+        for name, test in self.items():
+            if test.pvalue <= 0.05:
+                beyond["higher" if 2 * test.v < self.n_resamples else "lower"].append(str(name))
+        findings = [
+            f"{join_words(names)} {'are' if len(names) > 1 else 'is'} {side}"
+            for side, names in beyond.items()
+            if names
+        ]
+        sides = {test.alternative for test in self.values()}
+        tested = " or ".join(
+            side for side, other in [("higher", "less"), ("lower", "greater")] if sides != {other}
+        )
+        finding = ", and ".join(findings) or f"No statistic is {tested}"
+        return f"{finding} than the null allows (p ≤ 0.05, each taken alone)."
 
     @property
     def details(self) -> list[str]:
