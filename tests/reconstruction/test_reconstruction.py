@@ -135,3 +135,10 @@ def test_a_driver_has_its_own_radius_in_a_scan():
     found = ls.scan(x, model, "rain[2]", model.coefficients[1], exog=exog, mu=0.4)
     expected = ls.indicators(x, model.predict(x, exog=exog), 2, exog=exog)
     assert found.xi["rain", 2] == pytest.approx(expected.xi["rain", 2], abs=0.003)
+
+
+def test_the_default_radius_suits_the_length_and_the_noise():
+    short = ls.optimize_space(np.sqrt(ls.datasets.sunspots().to_numpy()[:120]), 2, rng=0)
+    assert (short.mu, short.useful > 0) == (0.42, True)
+    noisy = ls.optimize_space(processes.ar1(1100, 0, 0.7), 1, rng=0)
+    assert (noisy.mu, noisy.useful) == (0.6, 1)

@@ -20,6 +20,7 @@ from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats, Lags, Seed, SeriesLike, Workers
 from lagspace.series.inputs import as_recording
 from lagspace.series.memory import theiler_window
+from lagspace.series.recording import LagTable
 from lagspace.series.scale import require_variation
 from lagspace.series.splits import evenly
 
@@ -30,6 +31,9 @@ HELD_OUT = 0.2
 #: share of itself, on so many pairs.
 LEAST_Z, LEAST_GAIN, LEAST_PAIRS = 3.5, 0.02, 30
 MAX_DIRECTIONS = 12
+#: By default, the radius times the rows is at least this, which gives a row some 30 neighbours.
+#: Noise can hide a direction at so fine a radius, and then the widest is tried.
+NEIGHBORLY, WIDEST_MU = 50, 0.6
 
 
 @checks_options
@@ -38,7 +42,7 @@ def optimize_space(
     terms: Lags | Polynomial | str = defaults.SPACE_LAGS,
     *,
     n_directions: int | None = None,
-    mu: float = defaults.SPACE_MU,
+    mu: float | None = None,
     joint: bool = False,
     exog: Any = None,
     delay: int = 1,
@@ -60,8 +64,9 @@ def optimize_space(
         What the directions are made of: so many lags, or a polynomial's terms.
     n_directions : int, optional
         By default, directions are added while they raise the held-out S convincingly.
-    mu : float
-        The radius, in each column's robust standard deviations.
+    mu : float, optional
+        The radius, in each column's robust standard deviations. By default the paper's 0.05, or
+        50 over the rows if that is more; or 0.6 if only that shows a direction.
     joint : bool
         Afterwards move all the directions together, to maximise the last S alone.
     exog : mapping or DataFrame, optional
@@ -106,7 +111,27 @@ def optimize_space(
     least = LEAST_ROWS + 2 * len(polynomial.terms) + int((window + 2) / HELD_OUT)
     times = recording.times(polynomial.inputs, least=least)
     table = recording.table(polynomial.inputs, times[evenly(len(times), max_rows)])
-    seen = int((1 - HELD_OUT) * len(table.times))
+    finest = min(max(defaults.SPACE_MU, round(NEIGHBORLY / len(table.times), 2)), WIDEST_MU)
+    find = partial(_optimized, table, len(times), polynomial, n_directions, joint, window)
+    space = find(mu or finest, generator, workers)
+    if mu is None and not space.useful and finest < WIDEST_MU:
+        wide = find(WIDEST_MU, generator, workers)
+        return wide if wide.useful else space
+    return space
+
+
+def _optimized(
+    table: LagTable,
+    available_rows: int,
+    polynomial: Polynomial,
+    n_directions: int | None,
+    joint: bool,
+    window: int,
+    mu: float,
+    generator: np.random.Generator,
+    workers: Workers,
+) -> Space:
+    seen, most = int((1 - HELD_OUT) * len(table.times)), min(len(polynomial.terms), MAX_DIRECTIONS)
     training, design = table.take(np.arange(seen)), polynomial.design(table.past)
     require_variation(training.target, "The first part of x")
     whitened = Whitened(design[:seen], training.target)
@@ -155,7 +180,7 @@ def optimize_space(
         theiler=window,
         rows=len(training.times),
         held_out_rows=len(table.times) - seen,
-        available_rows=len(times),
+        available_rows=available_rows,
         target=table.target[seen:],
         coordinates=design[seen:] @ coefficients.T,
     )
