@@ -40,6 +40,8 @@ CALLS = {
     "correlation_dimension(x, **w)": 5000,
     "bds(x, 5, **w)": 1000,
     "sample_entropy(x, **w)": 10_000,
+    "multiscale_entropy(x, **w)": 10_000,
+    "lyapunov(x, **w)": 5000,
     "select_delay(x)": 10_000,
     "false_neighbors(x, **w)": 5000,
 }

@@ -72,6 +72,8 @@ def figures(found):
     if isinstance(found, dict):
         echoes = (*VALUES, "conclusion", "details", "rows", "lags", "candidates")
         return [figures(value) for key, value in found.items() if not key.endswith(echoes)]
+    if isinstance(found, ls.Lyapunov):
+        return [found.interval, found.divergence]
     if isinstance(found, ls.CorrelationDimension):
         return figures(found.sums)
     return (

@@ -18,9 +18,13 @@ from .classical.delay import DelaySelection as DelaySelection
 from .classical.delay import select_delay as select_delay
 from .classical.dimension import CorrelationDimension as CorrelationDimension
 from .classical.dimension import correlation_dimension as correlation_dimension
+from .classical.divergence import Lyapunov as Lyapunov
+from .classical.entropy import MultiscaleEntropy as MultiscaleEntropy
+from .classical.entropy import multiscale_entropy as multiscale_entropy
 from .classical.entropy import sample_entropy as sample_entropy
 from .classical.false_neighbors import FalseNeighbors as FalseNeighbors
 from .classical.false_neighbors import false_neighbors as false_neighbors
+from .classical.lyapunov import lyapunov as lyapunov
 from .classical.sums import CorrelationSum as CorrelationSum
 from .classical.sums import correlation_sum as correlation_sum
 from .files.reader import read as read

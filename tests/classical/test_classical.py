@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy.spatial import cKDTree
+from scipy.special import erf
 from statsmodels.tsa.stattools import bds
 
 import lagspace as ls
@@ -146,3 +147,57 @@ def test_the_dimension_reads_only_its_own_lags_and_waits_three_memories():
     assert ls.correlation_dimension(x, 4).theiler == 3 * 5
     x[::2] = np.nan
     assert ls.correlation_dimension(x, 4, delay=8).dimension == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("period", [40, 77.7, 100, 283])
+@pytest.mark.parametrize("n", [1500, 5000])
+def test_the_delay_of_a_sine_is_a_fifth_of_its_period(period, n):
+    x = np.sin(2 * np.pi * np.arange(n) / period)
+    assert ls.select_delay(x).delay == pytest.approx(0.19 * period, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        processes.ar1(2000, 0, 0.9),
+        processes.white(1000, 1).cumsum(),
+        processes.smoothed(2000, 0),
+        processes.linear(1000, 0, [1.8, -0.95]),
+        ls.datasets.henon(15, rng=0),
+    ],
+)
+def test_neighbours_that_are_few_or_only_correlated_give_no_dimension(x):
+    found = ls.false_neighbors(x)
+    assert found.dimension is None
+    assert found.conclusion.startswith("No dimension")
+
+
+def test_smooth_deterministic_series_keep_their_dimension():
+    assert ls.false_neighbors(np.sin(0.2 * np.arange(2000)), 4, delay=6).dimension == 2
+    assert ls.false_neighbors(ls.datasets.lorenz(2000, rng=0), 4).dimension == 3
+
+
+def test_the_uncertainties_of_k2_at_two_delays_overlap():
+    x = ls.datasets.lorenz(10_000, rng=0)
+    one, other = (ls.correlation_dimension(x, delay=delay) for delay in (1, 2))
+    assert 0.05 < one.entropy - other.entropy < one.entropy_error + other.entropy_error < 0.15
+
+
+def test_sample_entropy_takes_a_radius_in_the_series_units():
+    x = 40 * processes.ar2(300, 0)
+    assert ls.sample_entropy(x, radius=0.3 * x.std()) == ls.sample_entropy(x, mu=0.3)
+    with pytest.raises(ValueError, match="not both"):
+        ls.sample_entropy(x, mu=0.3, radius=2)
+
+
+def test_multiscale_entropy_of_white_noise_follows_theory():
+    found = ls.multiscale_entropy(processes.white(20_000, 0), [1, 3, 10])
+    assert dict(found) == pytest.approx({k: -np.log(erf(0.1 * k**0.5)) for k in found}, rel=0.03)
+
+
+def test_multiscale_entropy_keeps_trials_and_gaps_apart():
+    trials = [processes.with_gaps(processes.ar2(n, n), 0, 0.02) for n in (301, 200)]
+    means = [trial[: len(trial) // 3 * 3].reshape(-1, 3).mean(axis=1) for trial in trials]
+    with pytest.warns(UserWarning, match="undefined at scale 150 and 900"):
+        found = ls.multiscale_entropy(trials, [3, 150, 900], radius=0.3)
+    assert found[3] == ls.sample_entropy(means, radius=0.3)

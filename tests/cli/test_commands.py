@@ -45,6 +45,8 @@ def run(capsys):
         ("space --terms 2 --mu 0.3", lambda x: ls.optimize_space(x, 2, mu=0.3, rng=0)),
         ("forecast --horizon 2", lambda x: ls.Forecaster(2).fit(x).forecast()),
         ("forecast --horizon 2 --backtest", lambda x: ls.backtest(x, ls.Forecaster(2))),
+        ("lyapunov", lambda x: ls.lyapunov(x, rng=0)),
+        ("lyapunov --model ar:2", lambda x: ls.lyapunov(x, ls.AR(2))),
         ("dimension", ls.correlation_dimension),
     ],
 )
@@ -172,6 +174,7 @@ def test_the_report_keeps_text_as_text_and_survives_a_failed_part():
     assert "&lt;script&gt;" in page
     assert "Not computed: x is too short" in page
     assert "No picture" not in page
+    assert '<h2 id="lyapunov">Is it chaotic?</h2><div>' in page
     assert '<h2 id="build">What is the equation?</h2><div>' in page
     assert page.count('src="data:image/png') == page.count("src=") >= 5
     assert "lagspace report t.csv --seed 5" in page

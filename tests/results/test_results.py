@@ -33,6 +33,10 @@ RESULTS = {
     "sums": lambda: ls.correlation_sum(X, 3, [0.1, 0.2]),
     "dimension": lambda: ls.correlation_dimension(ls.datasets.henon(3000, rng=0)),
     "bds": lambda: ls.bds(X, 3, n_resamples=19),
+    "lyapunov": lambda: ls.lyapunov(X, rng=0),
+    "no dynamics": lambda: ls.lyapunov(X, ls.AR(0)),
+    "multiscale": lambda: ls.multiscale_entropy(X, 3),
+    "linear order": lambda: ls.select_order(processes.ar4(200, 0), 4),
     "delay": lambda: ls.select_delay(X),
     "neighbors": lambda: ls.false_neighbors(X, 3),
 }

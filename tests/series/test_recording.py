@@ -132,6 +132,8 @@ CALLS = {
     "sample_entropy": ls.sample_entropy,
     "correlation_dimension": lambda x, **o: ls.correlation_dimension(x, 3, **o),
     "false_neighbors": lambda x, **o: ls.false_neighbors(x, 2, **o),
+    "lyapunov": ls.lyapunov,
+    "multiscale_entropy": ls.multiscale_entropy,
     "select_delay": lambda x, **o: ls.select_delay(x),
     "forecast": lambda x, **o: ls.Forecaster(2, **o).fit(x).forecast(),
     "backtest": lambda x, **o: ls.backtest(x, ls.Forecaster(2, **o)),

@@ -15,9 +15,12 @@ from lagspace.series.bins import bin_count, bins
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import SERIES, Lag, consecutive
 from lagspace.series.memory import autocorrelation, first_below, trial_length
+from lagspace.series.recording import Recording
 from lagspace.series.splits import evenly
 
 MAX_ROWS, MAX_DELAY = 50_000, 10_000
+#: The cells of equal width in which a minimum is first sought, and their blur in cells.
+CELLS, BLUR = 64, 2.5
 
 
 @result
@@ -95,7 +98,9 @@ def select_delay(
     Notes
     -----
     The mutual information at lag k is H(x) + H(xk) - H(x, xk), where H is the entropy over up to
-    20 bins of equal size. Each lag uses the pairs that have no gap at either end.
+    20 bins of equal size. Each lag uses the pairs that have no gap at either end. Bins make
+    ripples, so the minimum is the lowest point within a fifth of where the information of slightly
+    blurred values first rises.
 
     References
     ----------
@@ -119,15 +124,18 @@ def select_delay(
     longest = min(max_delay, max(30, 2 * (decorrelation or max_delay)))
     times = recording.times([Lag(SERIES, longest)], least=8)
     times = times[evenly(len(times), max_rows)]
-    count = bin_count(len(times))
-    labels = np.full(len(recording.values), count)  # the gaps have a bin of their own
-    labels[~np.isnan(recording.values)] = bins(recording.present, count)
-    now = labels[times]
-    information = np.array(
-        run(lambda lag: _information(now, labels[times - lag], count), range(longest + 1))
-    )
-    rises = np.flatnonzero(np.diff(information[1:]) > 0)
-    minimum = int(rises[0]) + 1 if len(rises) else None
+    count, values = bin_count(len(times)), recording.present
+    information = _information(recording, bins(values, count), np.eye(count), times, longest)
+    # A clean curve crosses the bins' edges in ways that make ripples. Blurred cells have none.
+    low, high = np.quantile(values, [0.01, 0.99])
+    cells = np.searchsorted(np.linspace(low, high, CELLS + 1)[1:-1], values)
+    blur = np.exp(-0.5 * (np.subtract.outer(np.arange(-8, CELLS + 8), range(CELLS)) / BLUR) ** 2)
+    rises = np.flatnonzero(np.diff(_information(recording, cells, blur, times, longest)[1:]) > 0)
+    minimum = None
+    if len(rises):
+        valley = int(rises[0]) + 1
+        first = valley - valley // 5
+        minimum = first + int(information[first : valley + valley // 5 + 1].argmin())
     return DelaySelection(
         min(minimum or max_delay, decorrelation or max_delay),
         minimum,
@@ -139,12 +147,22 @@ def select_delay(
     )
 
 
-def _information(first: Integers, second: Integers, count: int) -> float:
-    """The mutual information of two rows of bins below `count`; the other pairs are left out."""
-    pairs = np.bincount(first * (count + 1) + second, minlength=(count + 1) ** 2)
-    pairs = pairs.reshape(count + 1, -1)[:count, :count]
-    joint = pairs / max(pairs.sum(), 1)
-    return _entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1)) - _entropy(joint)
+def _information(
+    recording: Recording, labels: Integers, blur: Floats, times: Integers, longest: int
+) -> Floats:
+    """The mutual information by lag, of labels that are each spread by a column of `blur`."""
+    count = blur.shape[1]
+    line = np.full(len(recording.values), count)  # the gaps have a label of their own
+    line[~np.isnan(recording.values)] = labels
+    now = line[times] * (count + 1)
+
+    def at(lag: int) -> float:
+        pairs = np.bincount(now + line[times - lag], minlength=(count + 1) ** 2)
+        joint = blur @ pairs.reshape(count + 1, -1)[:count, :count] @ blur.T
+        joint /= joint.sum() or 1
+        return _entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1)) - _entropy(joint)
+
+    return np.array(run(at, range(longest + 1)))
 
 
 def _entropy(shares: Floats) -> float:

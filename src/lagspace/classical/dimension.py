@@ -9,17 +9,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lagspace import defaults
 from lagspace.classical.delay import select_delay
-from lagspace.classical.embedding import embedding_times
+from lagspace.classical.embedding import embedding_times, follows_trend
 from lagspace.classical.sums import CorrelationSum, sums_at
 from lagspace.results.axes import ORANGE, Axes, labelled, legend, shades
 from lagspace.results.result import Result, number, result, undecided
 from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.options import checks_options
-from lagspace.runtime.types import Floats, SeriesLike, Workers
+from lagspace.runtime.types import Counts, Floats, SeriesLike, Workers
 from lagspace.series.artifacts import rounding_step
 from lagspace.series.inputs import as_recording
 from lagspace.series.memory import theiler_window, trial_length
-from lagspace.series.patterns import trend_share
 from lagspace.series.recording import Recording
 from lagspace.series.scale import robust_scale
 from lagspace.series.splits import evenly
@@ -31,8 +30,8 @@ PLATEAU = 3, 4
 LEAST_PAIRS = 1000
 #: and its slopes vary by at most this share.
 FLAT = 0.04
-#: A series whose ranks owe this much of their variance to a trend is no attractor.
-TRENDING = 0.81
+#: K2 has settled if it is the same in this many dimensions.
+SETTLED = 4
 MAX_ROWS, MAX_DIM = 30_000, 100
 TOO_FEW = "too few pairs are close, or the rounding is too coarse, to see any scaling"
 
@@ -44,7 +43,7 @@ class CorrelationDimension(Result):
     dimension: float
     #: The standard deviation of the local slopes across the plateau.
     dimension_error: float
-    #: K2, in nats a sample, and its standard deviation across the scaling range.
+    #: K2, in nats a sample, and how much it still moves with the dimension and the radius.
     entropy: float
     entropy_error: float
     #: Why there is no estimate, or None.
@@ -179,14 +178,17 @@ def correlation_dimension(
         scaling_range = float(radii[r]), float(radii[r + PLATEAU[1]])
         dims = sums.dims[m : m + PLATEAU[0]]
         reason = f"the slopes have no plateau (they vary by {variation:.0%} at best), as with noise"
-        if trend_share(recording.values[times].argsort().argsort().astype(float), times) > TRENDING:
+        if follows_trend(recording, times):
             reason = "the series follows a trend, so it never returns to where it has been"
         elif variation <= FLAT:
             reason, dimension, dimension_error = None, float(plateau.mean()), float(plateau.std())
-            # K2 is a limit in the dimension, so take the highest that have enough pairs.
-            drops = -np.diff(logs[:, r : r + PLATEAU[1] + 1], axis=0) / delay
-            drops = drops[~np.isnan(drops).any(axis=1)][-2:]
-            entropy, entropy_error = float(drops.mean()), float(drops.std())
+            scaling = radii[r : r + PLATEAU[1] + 1]
+            drops = _drops(sums.counts[:, r : r + len(scaling)]) / delay
+            # K2 is a limit in the dimension, so its error is how far from settled it is.
+            entropy = float(drops[-2:].mean())
+            beyond = _further_drops(recording, max_dim, scaling, delay, theiler, max_rows, workers)
+            drift = np.vstack([drops, beyond])[-SETTLED:].mean() - entropy
+            entropy_error = float(np.sqrt(np.mean((drops[-SETTLED:] - entropy) ** 2) + drift**2))
     found = CorrelationDimension(
         dimension=dimension,
         dimension_error=dimension_error,
@@ -206,6 +208,27 @@ def correlation_dimension(
     if reason:
         undecided(found.conclusion)
     return found
+
+
+def _drops(counts: Counts) -> Floats:
+    """ln C(m, r) / C(m + 1, r), for the dimensions that have enough pairs at every radius."""
+    return -np.diff(np.log(counts[(counts >= LEAST_PAIRS).all(axis=1)]), axis=0)
+
+
+def _further_drops(
+    recording: Recording,
+    dim: int,
+    radii: Floats,
+    delay: int,
+    theiler: int,
+    max_rows: int | None,
+    workers: Workers,
+) -> Floats:
+    """The drops a sample from one dimension up to twice that, as far as the gaps allow."""
+    highest = max(dim, min(2 * dim, recording.affordable(delay) + 1))
+    times = embedding_times(recording, highest, delay, 0)
+    times, dims = times[evenly(len(times), max_rows)], [*range(dim, highest + 1)]
+    return _drops(sums_at(recording, times, dims, radii, delay, theiler, workers).counts) / delay
 
 
 def _radii(recording: Recording) -> Floats:

@@ -60,7 +60,11 @@ class Analysis:
 
     def order(self) -> "ls.OrderSelection":
         return ls.select_order(
-            self.x, self.options.max_order, kernel=self.options.kernel, **self.seeded
+            self.x,
+            self.options.max_order,
+            exog=self._drivers(),
+            kernel=self.options.kernel,
+            **self.seeded,
         )
 
     def space(self) -> "ls.Space":
@@ -85,6 +89,11 @@ class Analysis:
 
     def backtest(self) -> "ls.Backtest":
         return ls.backtest(self.x, self._forecaster())
+
+    def lyapunov(self) -> "ls.Lyapunov":
+        # In a report the model is on trial, so the exponent doesn't rest on it.
+        model = self._model() if self.options.command == "lyapunov" else None
+        return ls.lyapunov(self.x, model, level=self.options.level, **self.seeded)
 
     def dimension(self) -> "ls.CorrelationDimension":
         return ls.correlation_dimension(self.x, self.options.max_dim, **self.common)

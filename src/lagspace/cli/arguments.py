@@ -45,6 +45,7 @@ def build_parser() -> Parser:
         ("order", "how many lags matter?", [_order]),
         ("space", "which coordinates predict best?", [_space]),
         ("forecast", "what comes next?", [_forecast]),
+        ("lyapunov", "is it chaotic?", [_lyapunov]),
         ("dimension", "the correlation dimension and entropy", [_dimension]),
         (
             "report",
@@ -87,13 +88,15 @@ def _order(command: Parser) -> None:
     add = command.add_argument_group("order").add_argument
     add("--max-order", type=int, default=defaults.MAX_ORDER, metavar="N", help="the most lags")
     add("--kernel", choices=defaults.KERNELS, default=defaults.KERNELS[0])
+    if command.prog.endswith("order"):
+        add("--exog", metavar="COLUMN", action="append", default=[], help="a driver (repeatable)")
 
 
 def _space(command: Parser) -> None:
     add = command.add_argument_group("space").add_argument
     add("--terms", default=str(defaults.SPACE_LAGS), help="how many lags, or terms: 'x1 + x1^2'")
     add("--directions", type=int, metavar="N", help="how many (default: as many as help)")
-    add("--mu", type=float, default=defaults.SPACE_MU, help="the radius, in standard deviations")
+    add("--mu", type=float, help="the radius, in standard deviations (default: by the length)")
     add("--joint", action="store_true", help="optimise the directions together")
 
 
@@ -103,6 +106,12 @@ def _forecast(command: Parser) -> None:
     add("--method", choices=defaults.METHODS, default=defaults.METHODS[0])
     if command.prog.endswith("forecast"):
         add("--backtest", action="store_true", help="score forecasts of the last 30%% instead")
+
+
+def _lyapunov(command: Parser) -> None:
+    add = command.add_argument_group("exponent").add_argument
+    add("--model", help="ar:9, kernel:3, or terms such as 'x1^2 + x2' (default: a smooth fit)")
+    add("--level", type=float, default=defaults.LEVEL, help="1 less the interval's confidence")
 
 
 def _dimension(command: Parser) -> None:

@@ -22,6 +22,7 @@ PARTS = {
     "check": "Does the model miss something?",
     "build": "What is the equation?",
     "space": "Which coordinates predict best?",
+    "lyapunov": "Is it chaotic?",
     "forecast": "What comes next?",
     "backtest": "How good are the forecasts?",
 }

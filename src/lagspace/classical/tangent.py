@@ -1,0 +1,102 @@
+"""The growth of a small error that is carried along a series."""
+
+import math
+from operator import mul
+
+import numpy as np
+
+from lagspace.classical.dynamics import Dynamics
+from lagspace.models.model import Model
+from lagspace.runtime.types import Floats, Integers
+from lagspace.runtime.workers import checkpoint
+from lagspace.series.recording import LagTable
+from lagspace.series.scale import EPSILON
+from lagspace.series.splits import evenly
+
+#: After a start, the error has this many steps, and two for each lag, to turn the way it grows.
+SETTLING = 10
+#: The first and last of this share of the steps count for less, so that the ends hardly matter.
+TAPER = 0.05
+BLOCKS = 10
+#: A fit runs alone from so many rows, for so many steps each.
+PATHS, PATH_STEPS = 24, 400
+
+
+def model_slopes(model: Model, table: LagTable) -> Floats:
+    """(1, row, lag). Of the differences on either side the smaller is taken, to miss any jump."""
+    middle, slopes = model.evaluate(table.past), np.zeros((1, *table.past.shape))
+    for k in (k for k, lag in enumerate(table.lags) if not lag.is_driver):
+        shift = 1e-6 * table.scale * (np.arange(len(table.lags)) == k)
+        up = (model.evaluate(table.past + shift) - middle) / shift[k]
+        down = (middle - model.evaluate(table.past - shift)) / shift[k]
+        slopes[0, :, k] = np.where((np.abs(up) < np.abs(down)) | np.isnan(down), up, down)
+    if not np.isfinite(slopes).all():
+        raise ValueError(f"{model} predicts NaN or infinity for some rows of x.")
+    return slopes
+
+
+def stretching(slopes: Floats, table: LagTable, step: int) -> Floats:
+    """(fit, row): the log of the error's growth over a step, once it has settled after a start."""
+    own = [k for k, lag in enumerate(table.lags) if not lag.is_driver]
+    places = [table.lags[k].steps // step - 1 for k in own]
+    rows = np.zeros((len(table.times), max(places) + 1))
+    settled, growth = _settled(table.clock, step, SETTLING + 2 * rows.shape[1]), []
+    for each in slopes:
+        rows[:, places] = each[:, own]
+        growth.append(np.log(_carried(rows))[settled])
+    return np.array(growth)
+
+
+def with_margin(growth: Floats, fit_error: float, level: float) -> tuple[float, float]:
+    """The mean growth over a step and half its interval, from a fit's and its jackknife's."""
+    from scipy.special import stdtrit
+
+    steps = growth.shape[1]
+    place = (np.arange(steps) + 0.5) / steps
+    exponent, *jackknife = np.average(growth, 1, np.minimum(np.minimum(place, 1 - place), TAPER))
+    # Hann's window hides a block's ends too, and multiplies its mean's variance by 1.5.
+    blocks = np.array_split(growth[0], min(BLOCKS, steps))
+    means = [np.average(block, weights=np.hanning(len(block) + 2)[1:-1]) for block in blocks]
+    variance = np.var(means) / 1.5 / (BLOCKS - 1)
+    if jackknife:
+        variance += np.var(jackknife) * (len(jackknife) - 1)
+    chance = stdtrit(BLOCKS - 1, 1 - level / 2) * variance**0.5
+    # Measured: noise or a corner flattens a fit's slopes by up to this share of the exponent.
+    bias = abs(exponent) * min(fit_error, 1) ** 0.5 / 2
+    # An error that grows only in proportion to time, as on a torus, would pass for this.
+    shear = math.log(steps + 1) / steps
+    return float(exponent), float(chance + bias + shear)
+
+
+def running_alone(dynamics: Dynamics) -> float:
+    """The mean growth over a step, on paths that are fed the fit's own predictions."""
+    table = dynamics.table
+    pasts = [table.past[evenly(len(table.times), PATHS)]]
+    for _ in range(PATH_STEPS):
+        pasts.append(np.column_stack([dynamics.evaluate(pasts[-1]), pasts[-1][:, :-1]]))
+    settling = SETTLING + 2 * len(table.lags)
+    paths = np.stack(pasts, axis=1)
+    means = [np.log(_carried(dynamics.slopes(path)))[settling:].mean() for path in paths]
+    return float(np.median(means))  # a path may stray to where the fit knows nothing
+
+
+def _carried(slopes: Floats) -> list[float]:
+    """Benettin's method: δ[t] = Σ slopes[t, k] δ[t - k]. Each step's growth in length."""
+    checkpoint()
+    error = start = np.cos(np.arange(slopes.shape[1]) ** 2).tolist()  # in no special direction
+    size, sizes = math.hypot(*start), []
+    for row in slopes.tolist():
+        error = [sum(map(mul, row, error)), *error[:-1]]
+        before, size = size, math.hypot(*error)
+        sizes.append(max(size / before, EPSILON))
+        if not 1e-50 < size < 1e50:
+            error = [each / size for each in error] if size else start
+            size = math.hypot(*error)
+    return sizes
+
+
+def _settled(clock: Floats, step: int, settling: int) -> Integers:
+    """The rows that are `settling` steps into an unbroken run, or as far as half of them are."""
+    rows = np.arange(len(clock))
+    ages = rows - np.maximum.accumulate(rows * (np.diff(clock, prepend=clock[0]) != step))
+    return np.flatnonzero(ages >= min(settling, np.median(ages)))
