@@ -1,6 +1,5 @@
 """A smooth rule for the next value, whose slopes can be trusted."""
 
-import copy
 from functools import cached_property, partial
 from typing import Self
 
@@ -8,10 +7,10 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from lagspace.runtime.types import Floats, Seed, Workers
-from lagspace.runtime.workers import run
+from lagspace.runtime.workers import run, spans
 from lagspace.series.recording import LagTable
 from lagspace.series.splits import evenly
-from lagspace.smoothing.process import GaussianProcess, Kernel
+from lagspace.smoothing.process import BATCH, GaussianProcess, Kernel
 
 #: Clean data says nothing of the slopes off its attractor, where a fit is then often unstable
 #: (five times the true exponent for Lorenz). This much noise on the lags, in standard deviations,
@@ -42,15 +41,17 @@ class SparseProcess(GaussianProcess):
         errors = [y - fit @ part for fit, (part, y) in zip(fits[1:], parts, strict=True)]
         #: The root mean square error on each fold, of the fit to the others.
         self.error = float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
-        weights: Floats = solve_triangular(lower.T, np.transpose(fits)).T
-        self.weights, self._without = weights[0], list(weights[1:])
+        self._weights: Floats = solve_triangular(lower.T, np.transpose(fits))
+        self.weights = self._weights[:, 0]
 
-    def jackknife(self) -> list[Self]:
-        """The process without each consecutive fold of its rows."""
-        others = [copy.copy(self) for _ in self._without]
-        for other, weights in zip(others, self._without, strict=True):
-            other.weights = weights
-        return others
+    def gradients(self, queries: Floats) -> Floats:
+        """(fit, query, column): the `gradient` of the whole fit, and then without each fold."""
+        centres = np.column_stack([self.points, np.ones(len(self.points))])
+        moments = np.einsum("cf,ck->cfk", self._weights, centres).reshape(len(centres), -1)
+        parts = spans(len(queries), BATCH // len(centres))
+        pulls = np.concatenate([self.kernel(queries[k], self.points) ** 2 @ moments for k in parts])
+        pulls = pulls.reshape(len(queries), FOLDS + 1, -1).swapaxes(0, 1)
+        return np.asarray(2 * self.kernel.rates**2 * (pulls[..., :-1] - pulls[..., -1:] * queries))
 
 
 class Dynamics:
@@ -92,15 +93,11 @@ class Dynamics:
         standard = self.slope * points[:, 0] + self.process.predict(points)
         return np.asarray(self.level + self.scale * standard)
 
-    def slopes(self, past: Floats, process: SparseProcess | None = None) -> Floats:
-        """The prediction's slopes, (row, lag)."""
-        slopes = (process or self.process).gradient(self._standard(past))
-        slopes[:, 0] += self.slope
-        return np.asarray(slopes * self.scale / self.scales)
-
-    def jackknifed_slopes(self, past: Floats) -> Floats:
+    def slopes(self, past: Floats) -> Floats:
         """(fit, row, lag): those of the whole fit, and then without each fold."""
-        return np.array([self.slopes(past, each) for each in (None, *self.process.jackknife())])
+        slopes = self.process.gradients(self._standard(past))
+        slopes[..., 0] += self.slope
+        return np.asarray(slopes * self.scale / self.scales)
 
     def _standard(self, past: Floats) -> Floats:
         return np.asarray((past - self.centre) / self.scales)

@@ -175,7 +175,7 @@ def _estimate(
         slopes, error = tangent.model_slopes(rule, path), 0.0
     else:
         path = orbit(recording, rule.table.lags, rule.evaluate, step, max_rows)
-        slopes, error = rule.jackknifed_slopes(path.past), rule.process.error
+        slopes, error = rule.slopes(path.past), rule.process.error
     growth = tangent.stretching(slopes, path, step)
     exponent, margin = tangent.with_margin(growth, error, level)
     return Estimate(exponent, exponent - margin, exponent + margin, growth.shape[1])

@@ -1,9 +1,9 @@
 """The growth of a small error that is carried along a series."""
 
 import math
-from operator import mul
 
 import numpy as np
+from scipy.linalg import lapack
 
 from lagspace.classical.dynamics import Dynamics
 from lagspace.models.model import Model
@@ -18,6 +18,8 @@ SETTLING = 10
 #: The first and last of this share of the steps count for less, so that the ends hardly matter.
 TAPER = 0.05
 BLOCKS = 10
+#: The error is scaled back after this many steps, or sooner if its log passes this.
+STRETCH, LARGEST_LOG = 400, 250
 #: A fit runs alone from so many rows, for so many steps each.
 PATHS, PATH_STEPS = 24, 400
 
@@ -43,7 +45,7 @@ def stretching(slopes: Floats, table: LagTable, step: int) -> Floats:
     settled, growth = _settled(table.clock, step, SETTLING + 2 * rows.shape[1]), []
     for each in slopes:
         rows[:, places] = each[:, own]
-        growth.append(np.log(_carried(rows))[settled])
+        growth.append(_carried(rows)[settled])
     return np.array(growth)
 
 
@@ -76,23 +78,35 @@ def running_alone(dynamics: Dynamics) -> float:
         pasts.append(np.column_stack([dynamics.evaluate(pasts[-1]), pasts[-1][:, :-1]]))
     settling = SETTLING + 2 * len(table.lags)
     paths = np.stack(pasts, axis=1)
-    means = [np.log(_carried(dynamics.slopes(path)))[settling:].mean() for path in paths]
+    means = [_carried(dynamics.slopes(path)[0])[settling:].mean() for path in paths]
     return float(np.median(means))  # a path may stray to where the fit knows nothing
 
 
-def _carried(slopes: Floats) -> list[float]:
-    """Benettin's method: δ[t] = Σ slopes[t, k] δ[t - k]. Each step's growth in length."""
-    checkpoint()
-    error = start = np.cos(np.arange(slopes.shape[1]) ** 2).tolist()  # in no special direction
-    size, sizes = math.hypot(*start), []
-    for row in slopes.tolist():
-        error = [sum(map(mul, row, error)), *error[:-1]]
-        before, size = size, math.hypot(*error)
-        sizes.append(max(size / before, EPSILON))
-        if not 1e-50 < size < 1e50:
-            error = [each / size for each in error] if size else start
-            size = math.hypot(*error)
-    return sizes
+def _carried(slopes: Floats) -> Floats:
+    """Each step's log growth of δ[t] = Σ slopes[t, k] δ[t - 1 - k], by Benettin's method.
+
+    The recursion is a banded triangular system, which is solved a stretch at a time. Each stretch
+    starts from the last values of δ, brought back to length 1.
+    """
+    steps, width = slopes.shape
+    band = np.zeros((width + steps, width + 1))
+    for k in range(1, width + 1):
+        band[width - k : width - k + steps, k] = -slopes[:, k - 1]
+    solved = np.add.outer(range(width), range(width + 1)) >= width  # the first values are given
+    error = start = np.cos(np.arange(width) ** 2)  # in no special direction
+    growth, done = np.empty(steps), 0
+    while done < steps:
+        checkpoint()
+        part = band[done : done + width + STRETCH].copy()
+        part[:width] *= solved
+        given = np.append(error / np.linalg.norm(error), np.zeros(len(part) - width))
+        path = lapack.dtbtrs(part.T, given[:, np.newaxis], uplo="L", diag="U")[0][:, 0]
+        with np.errstate(all="ignore"):
+            logs = np.log(np.convolve(path**2, np.ones(width), "valid")) / 2
+            count = int(np.append(np.abs(logs[1:-1]) < LARGEST_LOG, False).argmin()) + 1
+        growth[done : done + count] = np.fmax(np.diff(logs[: count + 1]), math.log(EPSILON))
+        error, done = path[count : count + width] if logs[count] > -np.inf else start, done + count
+    return growth
 
 
 def _settled(clock: Floats, step: int, settling: int) -> Integers:
