@@ -54,6 +54,18 @@ def rucklidge(s):
     return -2 * s[0] + 6.7 * s[1] - s[1] * s[2], s[0], s[1] ** 2 - s[2]
 
 
+def shimizu_morioka(s):
+    return s[1], s[0] * (1 - s[2]) - 0.75 * s[1], s[0] ** 2 - 0.45 * s[2]
+
+
+def burke_shaw(s):
+    return -10 * (s[0] + s[1]), -s[1] - 10 * s[0] * s[2], 10 * s[0] * s[1] + 13
+
+
+def duffing(s):
+    return s[1], s[0] - s[0] ** 3 - 0.25 * s[1] + 0.4 * sin(s[2]), 1.0
+
+
 def thomas(s):
     return sin(s[1]) - 0.18 * s[0], sin(s[2]) - 0.18 * s[1], sin(s[0]) - 0.18 * s[2]
 
@@ -77,6 +89,9 @@ SYSTEMS = {
     "Rössler": (rossler, [1, 1, 0], 0.5),
     "Rössler, every 0.1": (rossler, [1, 1, 0], 0.1),
     "Chen": (chen, [-10, 0, 37], 0.03),
+    "Chua": (chua, [0, 0, 0.6], 0.1),
+    "Halvorsen": (halvorsen, [-5, 0, 0], 0.1),
+    "Rucklidge": (rucklidge, [1, 0, 4.5], 0.2),
     "Thomas": (thomas, [0.1, 0, 0], 1),
     "Ueda": (
         lambda s: (s[1], 7.5 * sin(s[2]) - s[0] ** 3 - 0.05 * s[1], 1.0),
@@ -93,10 +108,10 @@ UNSEEN = {
     "Gauss": (lambda s: (exp(-6.2 * s[0] ** 2) - 0.5,), [0.1], 0),
     "tent": (lambda s: (1.8 * min(s[0], 1 - s[0]),), [0.3], 0),
     "hyperchaotic Hénon": (lambda s: (1.76 - s[1] ** 2 - 0.1 * s[2], s[0], s[1]), [0, 0, 0], 0),
-    "Chua": (chua, [0, 0, 0.6], 0.1),
-    "Halvorsen": (halvorsen, [-5, 0, 0], 0.1),
+    "Shimizu-Morioka": (shimizu_morioka, [0.1, 0.1, 0.1], 0.5),
+    "Burke-Shaw": (burke_shaw, [0.6, 0, 0], 0.05),
+    "Duffing": (duffing, [-0.9, 0.4, 0], 0.5),
     "Lorenz 84": (lorenz_84, [1, 1, 1], 0.2),
-    "Rucklidge": (rucklidge, [1, 0, 4.5], 0.2),
     "Sprott's jerk": (
         lambda s: (s[1], s[2], -0.6 * s[2] - s[1] + abs(s[0]) - 1),
         [0, 0, 0],

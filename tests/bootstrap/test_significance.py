@@ -186,6 +186,13 @@ def test_neither_gaps_nor_unmatched_ends_roughen_a_surrogate(null, gaps):
     assert abs(np.mean([*map(sigma, range(25))])) < 0.7
 
 
+def test_a_surrogate_keeps_the_memory_of_a_series_with_every_other_value_missing():
+    x = processes.ar1(800, 0, 0.9)
+    x[::2] = np.nan
+    found = ls.significance(x, None, "delta2", delay=2, null="phase", n_resamples=19, rng=0)
+    assert abs(found["delta2"].sigma) < 2.5
+
+
 def test_a_loop_draws_a_gap_as_the_ar_would():
     x, rng = processes.ar1(5000, 0, 0.8), np.random.default_rng(0)
     times = np.delete(np.arange(5000), 100)

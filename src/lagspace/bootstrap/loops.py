@@ -34,12 +34,13 @@ class Loop(NamedTuple):
         """The loop through some values, which may have gaps between their times."""
         from scipy.fft import irfft, next_fast_len, rfft
 
-        places = times - times[0]
+        places = (times - times[0]) // max(np.gcd.reduce(times - times[0]), 1)
         line = np.full(places[-1] + 1, np.nan)
         line[places] = values - values.mean()
         polynomial, noise = _autoregression(Recording({SERIES: line}, [places], [None]))
         size = 2 * len(line)
-        response = irfft(1 / (rfft(polynomial, size) + EPSILON), size)[: len(line) // 2 + 1]
+        damped = polynomial * (1 - 1 / size) ** np.arange(len(polynomial))  # for a unit root
+        response = irfft(1 / rfft(damped, size), size)[: len(line) // 2 + 1]
         effect = np.cumsum(response**2)
         bridge = max(int(effect.searchsorted(FORGOTTEN * effect[-1])), len(polynomial) - 1)
         length = next_fast_len(len(line) + bridge, real=True) if bridge else len(line)

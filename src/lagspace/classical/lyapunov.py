@@ -33,7 +33,7 @@ CLEAN = 0.007
 #: what a series lacks of this G by running on alone.
 ENOUGH_GROWTH = 200
 #: This much noise on the lags flattens a sound fit's exponent a little, but not to this share.
-ROUGH_JITTER, SPURIOUS = 0.03, 0.65
+ROUGH_JITTER, SPURIOUS = 0.02, 0.85
 
 
 class Estimate(NamedTuple):
@@ -133,8 +133,9 @@ def lyapunov(
     if dynamics and found.exponent > 0 and dynamics.process.error > CLEAN:
         # Where spikes leave the attractor thinly sampled, the fit can be unstable off it still.
         rough = Dynamics(widest if model is None else dynamics.table, seed, ROUGH_JITTER)
-        if (steadier := estimate(rough)).exponent < SPURIOUS * found.exponent:
-            high = max(found.exponent, steadier.high)
+        steadier, chance = estimate(rough), (found.exponent * found.rows) ** -0.5
+        if steadier.exponent < (SPURIOUS - chance) * found.exponent:
+            high = max(found.high, steadier.high)
             found, dynamics = (steadier, rough) if steadier.exponent > 0 else (found, dynamics)
             found = found._replace(low=steadier.low, high=high)
     exponent, low, high, rows = found
@@ -189,8 +190,8 @@ def _series_and_model(x: Any, model: Any, exog: Any) -> tuple[Recording, Any]:
         starts = table.times[1:][np.diff(table.clock - table.times) > 0] - reach(table.lags)
         places = [np.arange(len(table.channels[SERIES]))]
         return Recording(table.channels, places, [None], breaks=starts.tolist()), x
-    if hasattr(x, "fit") or hasattr(x, "fittedvalues"):
-        raise TypeError(f"x can't be {type(x).__name__}; use lyapunov(series, model).")
+    if not hasattr(x, "iloc") and (hasattr(x, "fit") or hasattr(x, "model")):
+        raise TypeError(f"x can't be a {type(x).__name__}. Pass the series, or a lagspace model.")
     recording = as_recording(x, exog)
     if model is None:
         if recording.drivers:
