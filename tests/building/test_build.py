@@ -114,6 +114,15 @@ def test_many_small_terms_give_way_to_an_ar():
     assert built.rmse == built.linear_rmse
 
 
+def test_a_trend_is_not_extrapolated_by_a_curve_of_no_proven_use():
+    walks = (np.exp((0.02 + 0.1 * processes.white(300, seed)).cumsum()) for seed in range(5))
+    builds = [*map(build, walks)]
+    assert any("(" in (each.set_aside or "") for each in builds)
+    assert all(each.rmse < 0.9 * each.linear_rmse for each in builds if "(" in each.terms)
+    growth = processes.iterate(lambda x1, x2, x3: x1 + 0.03 * x1 * (1 - x1) + 1e-9, np.zeros(900))
+    assert build(growth).model.names == ["x1", "x1^2"]
+
+
 def test_the_verdict_finds_what_the_search_cannot_reach():
     x = equations.OUTSIDE(1000, 0)[0]
     built = build(x, 8, degree=2, thresholds=False)

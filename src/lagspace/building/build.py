@@ -6,7 +6,7 @@ from lagspace import defaults
 from lagspace.building.guarded import guarded
 from lagspace.building.result import Build, Step
 from lagspace.building.search import LEAST_ROWS, Builder
-from lagspace.building.validation import fits_worse, linear_rival, validate
+from lagspace.building.validation import extrapolates, fits_worse, linear_rival, validate
 from lagspace.building.verdict import Judge
 from lagspace.checking.reach import default_lags
 from lagspace.models.candidate import Candidate
@@ -118,11 +118,10 @@ def build_model(
     def search(earlier: Recording) -> Polynomial:
         return guarded(builder.on_scale(earlier, found.model.transform).model)
 
-    validation, linear = (
-        validate(search, builder, clean, delay),
-        linear_rival(builder, clean, delay),
-    )
+    validation = validate(search, builder, clean, delay)
+    linear = linear_rival(builder, clean, delay)
     worse = validation.favours_linear or fits_worse(builder, found, linear, clean)
+    worse = worse or extrapolates(found.model, validation, clean)
     gave_way = worse and found.model.text != linear.text
     first = linear if gave_way else guarded(found.model.fit(clean))
     model, verdict, last = (judge.checked if gave_way else judge.repaired)(first, clean)

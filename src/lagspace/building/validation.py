@@ -9,7 +9,9 @@ import numpy as np
 
 from lagspace.building.search import Builder, Found
 from lagspace.models.polynomial import Polynomial, ar_by_aic
+from lagspace.models.terms import lags_of
 from lagspace.series.lags import SERIES, Lag
+from lagspace.series.patterns import trend_share
 from lagspace.series.recording import Recording
 from lagspace.series.scale import is_exact
 from lagspace.series.splits import evenly
@@ -20,6 +22,9 @@ HELD_OUT, MOST_SCORED = 0.25, 100_000
 WORTHWHILE = 0.015
 #: Held out, the AR must also win by this deviance, or chance would often decide.
 CLEAR = 15
+#: Where a line in time explains this share of the variance, curves must cut the AR's held-out
+#: error to this share. On business series that halved the equations that erred 10% more.
+TRENDING, DEMANDED = 0.5, 0.9
 
 
 class Validation(NamedTuple):
@@ -58,6 +63,15 @@ def linear_rival(builder: Builder, recording: Recording, delay: int) -> Polynomi
     """The fitted AR with the lowest AIC, within the lags that were searched."""
     most = next(k for k in count() if Lag(SERIES, (k + 1) * delay) not in builder.lags)
     return ar_by_aic(recording, delay, most).fit(recording)
+
+
+def extrapolates(model: Polynomial, validation: Validation, recording: Recording) -> bool:
+    """Whether a trend will carry curves, or a scale, of no proven use out of their range."""
+    curves = [term for term in model.terms if term[1:] or term[0].is_threshold]
+    straight = all(lag.is_driver for lag in lags_of(curves)) and not model.transform.name
+    if straight or not validation.rmse > DEMANDED * validation.linear_rmse:
+        return False
+    return trend_share(recording.present, recording.times(())) > TRENDING
 
 
 def fits_worse(builder: Builder, found: Found, ar: Polynomial, recording: Recording) -> bool:
