@@ -115,7 +115,9 @@ def test_many_small_terms_give_way_to_an_ar():
 
 
 def test_a_trend_is_not_extrapolated_by_a_curve_of_no_proven_use():
-    walks = (np.exp((0.02 + 0.1 * processes.white(300, seed)).cumsum()) for seed in range(5))
+    walks = (
+        np.exp(np.linspace(0, 2, 200) + 0.2 * processes.ar1(200, seed, 0.8)) for seed in range(8)
+    )
     builds = [*map(build, walks)]
     assert any("(" in (each.set_aside or "") for each in builds)
     assert all(each.rmse < 0.9 * each.linear_rmse for each in builds if "(" in each.terms)

@@ -35,10 +35,10 @@ class Polynomial(TunableModel):
     ----------
     terms : str, optional
         Terms without coefficients, such as ``"x1^2 + x1*x2 + rain[3]"``: `xk` is lag k of the
-        series, and `name[k]` lag k of a driver (in backticks, if the name has a + or a *).
-        A factor may also be a threshold such as
-        ``(x2>3.1)``, which is 1 or 0, or a shifted lag such as ``(x2-3.1)``; their product is a
-        hinge. Write every lag as ``log(xk)`` or ``sqrt(xk)`` for a model of log(x) or sqrt(x).
+        series, and `name[k]` lag k of a driver (in backticks, if the name has a plus or a
+        star). A factor may also be a threshold such as ``(x2>3.1)``, which is 1 or 0, or a
+        shifted lag such as ``(x2-3.1)``; their product is a hinge. Write every lag as
+        ``log(xk)`` or ``sqrt(xk)`` for a model of log(x) or sqrt(x).
     lags : int or sequence, optional
         Instead of `terms`: use every product of these lags up to `degree`.
     degree : int
