@@ -39,9 +39,8 @@ def weigh(
         checkpoint()
         able = np.flatnonzero([each.shape[1] >= band.stop for each in errors])
         rows = np.argsort(origins.times[: origins.followed(band.start)])
-        # The steps just before the band are further witnesses of the same skill.
-        scored = slice(band.stop // 2, band.stop)
-        table = np.array([optimism[k] * errors[k][rows, scored] for k in able.tolist()])
+        # The steps before the band are further witnesses of the same skill.
+        table = np.array([optimism[k] * errors[k][rows, : band.stop] for k in able.tolist()])
         known = ~np.isnan(table).any(axis=0)
         judged = np.flatnonzero(known[:, -len(band) :].any(axis=1))
         blocks, mixes = [np.arange(len(rows))], [shares[able] + 1e-12 * (able == 0)]

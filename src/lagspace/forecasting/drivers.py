@@ -43,10 +43,7 @@ class Drivers:
         straight, curved = self._screened(SERIES, self._usable)
         guide = Iterated(self.completed(self._linear(SERIES, straight)), self.ranges)
         if used := tuple(lag for lag in straight if lag.is_driver):
-            filled = _filled(straight, self.delay)
-            found += [guide, Iterated(self.completed(self._linear(SERIES, filled)), self.ranges)]
-            found.append(Trend(self.training.recording, self.history, used, guide))
-            found.append(Direct(Linear(Library(self.training, Coordinates(filled)))))
+            found += [guide, Trend(self.training.recording, self.history, used, guide)]
         process = self._process(SERIES, self._usable, straight + curved)
         if process:
             found.append(Iterated(self.completed(process, curved=True), self.ranges, guide))
@@ -158,12 +155,6 @@ def _relevant(points: Floats, target: Floats, charge: float) -> list[int]:
         if (then := without.deviance(points, target)) < deviance + charge:
             kernel, deviance = without, then
     return [*map(int, np.flatnonzero(kernel.rates))]
-
-
-def _filled(lags: tuple[Lag, ...], delay: int) -> tuple[Lag, ...]:
-    """The lags, and every shallower one of their channels: an effect is often spread out."""
-    every = (each for lag in lags for each in consecutive(lag.steps // delay, delay, lag.channel))
-    return tuple(sorted({*lags, *every}))
 
 
 def _forward(columns: Floats, target: Floats, charges: Floats, first: list[int]) -> list[int]:

@@ -12,10 +12,8 @@ DRAWS = 499
 #: So many one-step errors, each counting less than the next, say how hard the series has lately
 #: been to forecast.
 RECENT, FADING = 40, 0.93
-#: Errors grow as a power of that, and of the level. These are the powers before any evidence,
+#: Errors grow as a power of that, and of the level. These are the powers before any evidence.
 PRIOR_POWERS = 0.5, 0.5
-#: and the least: a series may grow wilder than it ever was in training.
-LEAST_POWERS = 0.5, 0
 #: What is assumed counts as this many independent errors: about the growth from one step to the
 #: next, and about the shape, which is Student's with five degrees of freedom.
 GROWTH_PRIOR, SHAPE_PRIOR = 5, 30
@@ -39,7 +37,7 @@ class Spread:
         scaled = -errors / self._factor(signs)
         counts = _independent(scaled, len(values))
         # Few stretches of a step's length show too little of what can happen.
-        doubt = 1 + np.arange(2, len(counts) + 2) / len(values)
+        doubt = 1 + (3 + np.arange(len(counts))) / len(values)
         self.sizes = error_growth(scaled, len(values)) * doubt.clip(max=1.5)
         self.sizes += ROUND_OFF * values.std()
         self.offsets = _draws(scaled / _size(scaled), counts)
@@ -109,7 +107,7 @@ def _powers(signs: Floats, errors: Floats) -> Floats:
     logs = np.log(sizes + 0.1 * np.median(sizes) + 0.01 * sizes.mean() + TINY)
     ridge = errors.shape[1]
     moments = given.T @ (logs - logs.mean()) + ridge * np.array(PRIOR_POWERS)
-    return np.linalg.solve(given.T @ given + ridge * np.eye(2), moments).clip(LEAST_POWERS, 1)
+    return np.linalg.solve(given.T @ given + ridge * np.eye(2), moments).clip(0, 1)
 
 
 def _draws(errors: Floats, counts: Floats) -> Floats:
