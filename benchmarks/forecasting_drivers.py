@@ -14,7 +14,7 @@ THETAS = 0, 1, 2, 4, 8
 
 
 def lorenz_96(length, noise, seed):
-    """Five variables with a forcing of 8, every 0.1 time units, and noise as a share of their sd."""
+    """Five variables with a forcing of 8, every 0.1 time units. Noise is a share of their sd."""
     rng, times = np.random.default_rng(seed), 10 + 0.1 * np.arange(length)
 
     def slope(_, x):

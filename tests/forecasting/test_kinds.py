@@ -127,3 +127,9 @@ def test_one_wild_value_does_not_widen_every_interval():
     x[100] = 200
     low, high = ls.Forecaster(6).fit(x).forecast().interval()
     assert (high - low).max() < 3 * 3.29
+
+
+def test_far_outside_the_training_range_the_series_is_followed():
+    x = processes.noisy_henon(400, 0)
+    history = np.append(x, 50 + 0.1 * processes.white(300, 0))
+    np.testing.assert_allclose(ls.Forecaster(5).fit(x).forecast(history).mean, 50, atol=5)

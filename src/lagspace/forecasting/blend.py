@@ -34,7 +34,7 @@ def weigh(
         np.array([count is not None for count in parameters]) / (1 + _swings(present) / SWINGS) ** 2
     )
     weights, held_out = np.zeros((len(errors), steps)), np.full(errors[0].shape, np.nan)
-    shares = np.eye(len(errors))[0]
+    shares, unexplained = np.eye(len(errors))[0], 1.0
     for band in bands(steps):
         checkpoint()
         able = np.flatnonzero([each.shape[1] >= band.stop for each in errors])
@@ -45,7 +45,7 @@ def weigh(
         judged = np.flatnonzero(known[:, -len(band) :].any(axis=1))
         blocks, mixes = [np.arange(len(rows))], [shares[able] + 1e-12 * (able == 0)]
         if len(judged) >= 2 * BLOCKS:
-            handicap = 1 + hindsight[able] * np.log2(2 * band.stop)
+            handicap = 1 + unexplained * hindsight[able] * np.log2(2 * band.stop)
             charged = np.where(known, table, 0) * handicap.reshape(-1, 1, 1)
             power = np.clip(STEADY / band.stop, LEAST_POWER, 1)
             blocks = np.array_split(judged, BLOCKS)
@@ -57,6 +57,9 @@ def weigh(
             held_out[rows[block], band.start : band.stop] = blend
             shares[able] += mix / len(blocks)
         weights[:, band.start : band.stop] = shares[:, np.newaxis]
+        # Hindsight can't explain errors far below the first candidate's, so it then counts less.
+        own, first = (np.nansum(each[rows, band.start] ** 2) for each in (held_out, errors[0]))
+        unexplained = min(unexplained, own / first) if first else unexplained
     return weights, held_out
 
 

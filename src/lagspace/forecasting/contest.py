@@ -11,7 +11,14 @@ from lagspace.forecasting.drivers import Drivers
 from lagspace.forecasting.ensemble import Ensemble
 from lagspace.forecasting.library import Coordinates, Library, Training
 from lagspace.forecasting.origins import Origins, band, validation_origins
-from lagspace.forecasting.rules import Given, Linear, Local, Process, Rule, predict_together
+from lagspace.forecasting.rules import (
+    Given,
+    Linear,
+    Local,
+    Process,
+    Rule,
+    predict_together,
+)
 from lagspace.forecasting.trends import Trend
 from lagspace.forecasting.warp import evening_warp
 from lagspace.models.model import Model
@@ -32,7 +39,7 @@ FITS = (
     LocalFit(40, 1e-11, 6),
     LocalFit(40, 1e-6, 3),
     LocalFit(40, 3e-3, 2),
-    LocalFit(60, 3e-2, 1.5),
+    LocalFit(60, 8e-3, 1.5),
     LocalFit(80, 0.3),
 )
 #: The most steps that are forecast directly, and the widest stretch that is held out either side.
@@ -75,6 +82,8 @@ class Contest:
         fixed += [Iterated({SERIES: rule}, self.ranges, self.autoregression) for rule in fed]
         fixed += [Direct(rule) for rule in fed if rule not in direct]
         tried = self._forecasts(origins, fixed)
+        # Direct forecasts serve as means, so their squared errors rank them.
+        ranked.sort(key=lambda rule: np.nansum((direct[rule] - truth) ** 2))
         for rank, rule in enumerate(ranked):
             tried[Direct(rule)] = direct[rule][:, : self._steps if rank < DIRECT else 1]
         return Ensemble(origins, tried, self.autoregression, self.horizon)
@@ -191,7 +200,7 @@ def _log_size(errors: Floats) -> float:
 def _direct(training: Training, origins: Origins, coordinates: Coordinates) -> dict[Local, Floats]:
     """The held-out forecasts of every local fit in some coordinates."""
     library = Library(training, coordinates)
-    room = len(library.points) - 2 * library.theiler - 1
+    room = library.room
     if room < FITS[0].neighbors or not len(origins):
         return {}
     rules = [Local(library, fit._replace(neighbors=min(fit.neighbors, room))) for fit in FITS]

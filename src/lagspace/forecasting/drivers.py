@@ -9,10 +9,11 @@ import numpy as np
 from lagspace.forecasting.candidates import Candidate, Direct, Iterated, Ranges
 from lagspace.forecasting.library import Coordinates, Library, Training
 from lagspace.forecasting.origins import ALWAYS
-from lagspace.forecasting.rules import Linear, Process, Rule
+from lagspace.forecasting.rules import Linear, Local, Process, Rule
 from lagspace.forecasting.trends import Trend
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import SERIES, Lag, consecutive
+from lagspace.smoothing.local import LocalFit
 from lagspace.smoothing.process import TUNING_ROWS, Kernel
 
 #: The lags of each channel that are screened for an effect, and the rows that screen them.
@@ -20,9 +21,11 @@ DEEPEST, SCREENING_ROWS = 24, 4000
 #: A process starts from so many lags of every channel, and from those that screening found.
 NEAREST = 3
 #: Fewer rows than this can't tell a curve from a line.
-LEAST_PROCESS_ROWS = 60
+LEAST_ROWS = 60
 #: The most rows of a process. With no local fits beside it, it needs more than the series' own.
 PROCESS_ROWS = 2000
+#: For noisy data that is only slightly curved.
+PLANE = LocalFit(300, 0.3)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,12 @@ class Drivers:
         if used := tuple(lag for lag in straight if lag.is_driver):
             found += [guide, Trend(self.training.recording, self.history, used, guide)]
         process = self._process(SERIES, self._usable, straight + curved)
+        read = (*straight, *(process.inputs if process else ()))
+        if names := [*dict.fromkeys(lag.channel for lag in read if lag.is_driver)]:
+            lags = self._lags(SERIES, names, min(NEAREST + 1, self._depth))
+            library = Library(self.training, Coordinates(lags))
+            if (count := min(library.room, PLANE.neighbors)) > LEAST_ROWS:
+                found.append(Direct(Local(library, PLANE._replace(neighbors=count))))
         if process:
             found.append(Iterated(self.completed(process, curved=True), self.ranges, guide))
             found.append(Direct(process))
@@ -122,39 +131,40 @@ class Drivers:
     def _process(
         self, channel: str, drivers: Sequence[str], found: tuple[Lag, ...]
     ) -> Process | None:
-        """A process with a length scale for each lag, less those that it does as well without."""
+        """A process with a length scale for each lag, less the channels that don't help it."""
         lags = tuple(dict.fromkeys(self._lags(channel, drivers, min(NEAREST, self._depth)) + found))
         charge = np.log(TUNING_ROWS * max(len(lags), 1))
-        # Lags that were kept only to offset others that have gone show up in a second round.
+        # Channels that were kept only to offset others that have gone show up in a second round.
         for _ in range(2):
             library = self._library(channel, lags)
-            if len(library.points) < LEAST_PROCESS_ROWS or not lags:
+            if len(library.points) < LEAST_ROWS or not lags:
                 return None
-            kept = _relevant(library.points, library.line.residuals[:, 0], charge)
-            lags = tuple(lags[k] for k in kept)
+            lags = _relevant(library, charge)
             if channel == SERIES and not any(lag.is_driver for lag in lags):
                 return None
         library = Library(self.training, Coordinates(lags), channel)
         process = Process.anisotropic(library, PROCESS_ROWS)
         if channel != SERIES:
             return process
-        # One at a time, lags that were tuned together all look needed. So they also go together.
+        # One at a time, channels that were tuned together all look needed. So all go at once too.
         own, target = [lag.channel == channel for lag in lags], library.line.residuals[:, 0]
         alone = library.points[:, own]
         gain = Kernel.tuned(alone, target, np.eye(sum(own))).deviance(alone, target)
         gain -= process.process.kernel.deviance(library.points, target)
-        return process if gain > charge * own.count(False) else None
+        return process if gain > 2 * charge * (len({lag.channel for lag in lags}) - 1) else None
 
 
-def _relevant(points: Floats, target: Floats, charge: float) -> list[int]:
-    """The first column, and those that lower a process's deviance by more than `charge`."""
-    kernel = Kernel.tuned(points, target, np.eye(points.shape[1]))
-    deviance = kernel.deviance(points, target)
-    for k in np.argsort(kernel.rates[1:]) + 1:
-        without = kernel._replace(rates=kernel.rates * (np.arange(points.shape[1]) != k))
+def _relevant(library: Library, charge: float) -> tuple[Lag, ...]:
+    """The first channel's lags, and those of each that lowers a process's deviance by `charge`."""
+    lags, points, target = library.coordinates.lags, library.points, library.line.residuals[:, 0]
+    kernel = Kernel.tuned(points, target, np.eye(len(lags)))
+    deviance, names = kernel.deviance(points, target), [lag.channel for lag in lags]
+    # The weakest go first.
+    for name in dict.fromkeys(names[k] for k in np.argsort(kernel.rates) if names[k] != names[0]):
+        without = kernel._replace(rates=kernel.rates * [each != name for each in names])
         if (then := without.deviance(points, target)) < deviance + charge:
             kernel, deviance = without, then
-    return [*map(int, np.flatnonzero(kernel.rates))]
+    return tuple(lag for lag, rate in zip(lags, kernel.rates, strict=True) if rate)
 
 
 def _forward(columns: Floats, target: Floats, charges: Floats, first: list[int]) -> list[int]:

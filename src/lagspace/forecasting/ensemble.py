@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lagspace.forecasting.blend import weigh
-from lagspace.forecasting.candidates import Candidate, Iterated, lags_at
+from lagspace.forecasting.candidates import LEEWAY, Candidate, Iterated, lags_at
 from lagspace.forecasting.origins import Origins, band
 from lagspace.forecasting.outlook import Outlook
 from lagspace.forecasting.spread import Spread, error_growth
@@ -19,7 +19,8 @@ NAMED = 3
 class Ensemble:
     """Candidates weighted by their forecasts from the validation `origins`, in `tried`.
 
-    The `linear` one shows how hard the series is to forecast, whether or not it takes part.
+    The first of them is the one to fall back on. The `linear` one shows how hard the series is
+    to forecast, whether or not it takes part.
     """
 
     def __init__(
@@ -42,7 +43,8 @@ class Ensemble:
         self.recipes = [recipes[band(step)] for step in range(horizon)]
 
         self.spread = Spread(linear.rules[SERIES], origins, truth + errors, errors)
-        self.never_negative = present.min() >= 0
+        self.first, self.never_negative = next(iter(tried)), present.min() >= 0
+        self.range = np.quantile(present, [0, 1]) + LEEWAY * np.ptp(present) * np.array([-1, 1])
         chief = max(self.weights, key=lambda each: self.weights[each][0]).rule
         self.support = chief.support if chief else None
         if self.support:
@@ -52,10 +54,16 @@ class Ensemble:
     def forecast(self, origins: Origins, generator: np.random.Generator) -> Outlook:
         """The weighted average, with its uncertainty."""
         horizon = len(self.recipes)
-        mean = np.zeros((len(origins), horizon))
+        mean, last = np.zeros((len(origins), horizon)), origins.before(1)
+        # Well outside the training range, a fit to neighbours knows nothing, and gives way.
+        outside = np.flatnonzero((last < self.range[0]) | (last > self.range[1]))
+        instead = self.first.forecast(origins.take(outside), horizon) if len(outside) else mean[:0]
         for candidate, weights in self.weights.items():
             needed = int(np.flatnonzero(weights)[-1]) + 1
-            mean[:, :needed] += weights[:needed] * candidate.forecast(origins, needed)
+            forecasts = candidate.forecast(origins, needed)
+            if candidate.rule and candidate.rule.support:
+                forecasts[outside] = instead[:, :needed]
+            mean[:, :needed] += weights[:needed] * forecasts
         scale, strange = self.spread.scale(origins, mean), np.zeros(len(origins), bool)
         if self.support:
             # From an origin unlike any in training, or just after a gap, a forecast is no surer

@@ -100,6 +100,11 @@ class Library:
         self.units = np.where(units > 0, units, 1) * fading
         self.points = np.ascontiguousarray((points - self.centre) / self.units)
 
+    @property
+    def room(self) -> int:
+        """The neighbours that any held-out forecast may use."""
+        return len(self.points) - 2 * self.theiler - 1
+
     def remoteness(self, past: Floats, clock: Floats | None) -> Floats:
         """How far some rows of the lags are from the nearest training row that they may use."""
         return self.nearest.query(self.locate(past) @ self.axes, 1, clock, self.theiler)[0][:, 0]
