@@ -40,8 +40,11 @@ FITS = (
     LocalFit(40, 1e-6, 3),
     LocalFit(40, 3e-3, 2),
     LocalFit(60, 8e-3, 1.5),
+    LocalFit(40, 6e-2, 1.5),
     LocalFit(80, 0.3),
 )
+#: A fit with more noise than this shrinks every step, and is not fed back.
+SMOOTH = 0.01
 #: The most steps that are forecast directly, and the widest stretch that is held out either side.
 SPAN, THEILER = 8, 48
 #: So many local fits compete beyond the first step. With more, some would win by chance.
@@ -172,7 +175,7 @@ def _worth_feeding_back(ranked: Sequence[Local]) -> list[Rule]:
     """The best local process; the best in twice and four times its lags, which often last longer;
     and a global process in the coordinates of the first and of the last.
     """
-    if not (curves := [rule for rule in ranked if rule.fit.width]):
+    if not (curves := [rule for rule in ranked if rule.fit.noise < SMOOTH]):
         return []
     most = max(len(rule.inputs) for rule in curves)
     leasts = [min(factor * len(curves[0].inputs), most) for factor in (1, 2, 4)]
