@@ -31,7 +31,7 @@ def cases():
         yield f"Lorenz-96, {noise:.0%} noise", lorenz_96(1500, noise, seed)
     if real("heart_breath") is not None:
         frame = pd.DataFrame({f"v{k}": real("heart_breath", k) for k in range(3)})
-        for start in 2500, 12_500, 22_500, 30_000:
+        for start in 2500, 7500, 12_500, 17_500, 22_500, 30_000:
             yield f"heart rate from {start:,}", frame[start:][:2500].reset_index(drop=True)
 
 

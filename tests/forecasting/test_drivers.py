@@ -123,3 +123,12 @@ def test_a_fitted_forecaster_pickles_and_outlives_its_pool():
         fitted = ls.Forecaster(2, workers=pool.map).fit(X[:100], {"u": U[:100]})
     copy = pickle.loads(pickle.dumps(fitted))
     np.testing.assert_allclose(copy.forecast(future=U[100:102]).mean, X[100:102], atol=0.4)
+
+
+@pytest.mark.parametrize("method", ["auto", "linear"])
+def test_given_lags_may_be_a_drivers(method):
+    x = np.roll(U, 30) + 0.1 * processes.white(405, 3)
+    found = ls.backtest(x, ls.Forecaster(2, method=method, lags=[("u", 30)]), exog={"u": U})
+    assert found.rmse[2] < 0.15
+    with pytest.raises(ValueError, match=r"u\[0\] is not"):
+        ls.Forecaster(lags=[("u", 0)])

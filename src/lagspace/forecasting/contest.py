@@ -41,7 +41,7 @@ FITS = (
     LocalFit(40, 3e-3, 2),
     LocalFit(60, 8e-3, 1.5),
     LocalFit(40, 6e-2, 1.5),
-    LocalFit(80, 0.3),
+    LocalFit(60, 0.3),
 )
 #: A fit with more noise than this shrinks every step, and is not fed back.
 SMOOTH = 0.01
@@ -82,7 +82,9 @@ class Contest:
         truth = origins.after(self.training.span)
         ranked = sorted(direct, key=lambda rule: _log_size(direct[rule] - truth))
         fed = _worth_feeding_back(ranked)
-        fixed += [Iterated({SERIES: rule}, self.ranges, self.autoregression) for rule in fed]
+        fixed += [
+            Iterated(self.drivers.completed(rule), self.ranges, self.autoregression) for rule in fed
+        ]
         fixed += [Direct(rule) for rule in fed if rule not in direct]
         tried = self._forecasts(origins, fixed)
         # Direct forecasts serve as means, so their squared errors rank them.

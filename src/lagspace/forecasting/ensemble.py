@@ -70,7 +70,7 @@ class Ensemble:
             # than the linear one.
             strange = self._remoteness(origins) > 1.5 * self.furthest + 1e-9
             read = [-lag.steps for lag in self.support.coordinates.lags if not lag.is_driver]
-            unsure = strange | np.isnan(origins.along(np.array(read))).any(axis=1)
+            unsure = strange | np.isnan(origins.along(np.array(read, np.intp))).any(axis=1)
             scale[unsure] = np.maximum(scale[unsure], self.linear_error)
         # A series that has never been negative stays so, unless it is clearly heading there.
         recent = origins.along(np.arange(-self.window - 1, 0))

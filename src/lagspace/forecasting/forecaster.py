@@ -24,7 +24,7 @@ from lagspace.runtime.types import Lags, Seed, SeriesLike, Workers
 from lagspace.runtime.workers import without_pool
 from lagspace.series.calendar import following
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import own_lags, reach
+from lagspace.series.lags import Lag, parse_lags, reach
 from lagspace.series.recording import Recording
 from lagspace.series.scale import require_variation
 
@@ -48,8 +48,9 @@ class Forecaster:
     method : {"auto", "paper", "linear"}
         "paper" follows a random neighbour within `mu`, one step at a time, along `n_paths`
         paths. "linear" is the AR alone, with any drivers that help it.
-    lags : int or sequence of int, optional
-        The coordinates. By default they are chosen; for "paper", 4.
+    lags : int or sequence, optional
+        The coordinates, with ``("name", k)`` for a driver's lag. By default they are chosen; for
+        "paper", 4.
     space : Space or True, optional
         Use the directions of an `optimize_space` result instead. True optimises them from
         `lags` on the training data.
@@ -115,7 +116,7 @@ class Forecaster:
         check_integer("n_paths", self.n_paths, most=MAX_PATH_STEPS // self.horizon)
         for name in "mu", "delay", "theiler", "max_rows", "workers":
             check_option(name, getattr(self, name))
-        own_lags(1 if self.lags is None else self.lags, self.delay)
+        self._plain(1 if self.lags is None else self.lags)
         if not isinstance(self.space, Space | bool | None):
             raise TypeError(f"space must come from optimize_space, or be True, not {self.space!r}.")
         if not isinstance(self.model, Model | None):
@@ -235,7 +236,7 @@ class Forecaster:
         return self._fitted
 
     def _plain(self, lags: Lags) -> Coordinates:
-        return Coordinates(own_lags(lags, self.delay))
+        return Coordinates(_past(parse_lags(lags, self.delay)))
 
     def _coordinates(self, recording: Recording) -> Coordinates | None:
         space = self.space
@@ -250,7 +251,16 @@ class Forecaster:
             raise ValueError(
                 "The space has no useful direction; leave out space to use plain lags."
             )
-        return Coordinates(own_lags(space.terms.lags, name="The space's lags"), space)
+        return Coordinates(_past(parse_lags(space.terms.lags)), space)
+
+
+def _past(lags: tuple[Lag, ...]) -> tuple[Lag, ...]:
+    if now := [lag for lag in lags if not lag.steps]:
+        raise ValueError(
+            f"Coordinates must be in the past, and {now[0]} is not. Leave out lags and space, or "
+            "give a model."
+        )
+    return lags
 
 
 def _key(known: Mapping[str, int], history: int) -> object:

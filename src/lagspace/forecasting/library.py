@@ -16,7 +16,7 @@ from lagspace.series.recording import Recording
 from lagspace.series.splits import evenly
 
 #: Local fits weight their furthest neighbours least, so those needn't be exactly the nearest.
-SLACK = 0.5
+SLACK = 1.0
 #: Neighbours are sought along this many principal axes. The rest hold little but noise.
 SEARCHED_AXES = 7
 
