@@ -82,6 +82,30 @@ def test_built_terms_can_be_pasted_into_check(run):
     ]
 
 
+def test_rows_after_the_series_give_a_drivers_future(run):
+    rain = processes.white(203, 1)
+    flow = 2 * rain + 0.1 * processes.white(203, 2)
+    pd.DataFrame({"flow": pd.Series(flow[:200]), "rain": pd.Series(rain)}).to_csv("t.csv")
+    found = run("forecast", "t.csv", "--column=flow", "--exog=rain", "--horizon=4")
+    np.testing.assert_allclose(found["mean"][:3], flow[200:], atol=0.4)
+    widths = np.subtract(found["high"], found["low"])
+    assert widths[3] > 10 * widths[2]
+
+
+def test_the_report_uses_drivers_and_names_each_scale(run):
+    rain = processes.white(151, 1)
+    table = {"<x>": np.exp(rain[:-1] + 0.05 * processes.white(150, 2)), "rain": rain[1:]}
+    pd.DataFrame(table).to_csv("t.csv", index=False)
+    found = run("report", "t.csv", "--column=<x>", "--exog=rain", "--log", "--horizon=1")
+    assert found["backtest"]["rmse"]["1"] < 0.1
+    assert "rain" in found["forecast"]["recipes"]["1"]
+    parts = {
+        each.split('"')[0]: each for each in Path("t-report.html").read_text().split('h2 id="')
+    }
+    assert "Scale: &lt;x&gt;, as read." in parts["forecast"]
+    assert "Scale: log &lt;x&gt;." in parts["backtest"]
+
+
 def test_transforms_are_undone_in_forecasts(run):
     t = np.arange(247)
     x = np.exp(0.01 * t + np.sin(np.pi * t / 6) + 1e-4 * processes.white(247, 0).cumsum())
@@ -174,8 +198,8 @@ def test_the_report_keeps_text_as_text_and_survives_a_failed_part():
     assert "&lt;script&gt;" in page
     assert "Not computed: x is too short" in page
     assert "No picture" not in page
-    assert '<h2 id="lyapunov">Is it chaotic?</h2><div>' in page
-    assert '<h2 id="build">What is the equation?</h2><div>' in page
+    assert '<h2 id="lyapunov">Is it chaotic?</h2><p><em>Scale' in page
+    assert '<h2 id="build">What is the equation?</h2><p><em>Scale' in page
     assert page.count('src="data:image/png') == page.count("src=") >= 5
     assert "lagspace report t.csv --seed 5" in page
 

@@ -76,6 +76,7 @@ class Analysis:
             n_directions=options.directions,
             mu=options.mu,
             joint=options.joint,
+            exog=self._drivers(),
             **self.seeded,
         )
 
@@ -85,10 +86,11 @@ class Analysis:
                 "The last value follows a gap, so has no difference to forecast from. "
                 "Leave out --difference."
             )
-        return self.transform.undo(self._forecaster().fit(self.x).forecast())
+        fitted = self._forecaster().fit(self.x, self._drivers())
+        return self.transform.undo(fitted.forecast(future=self.data.future(self._drivers())))
 
     def backtest(self) -> "ls.Backtest":
-        return ls.backtest(self.x, self._forecaster())
+        return ls.backtest(self.x, self._forecaster(), exog=self._drivers())
 
     def lyapunov(self) -> "ls.Lyapunov":
         # In a report the model is on trial, so the exponent doesn't rest on it.

@@ -40,17 +40,17 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"lagspace {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, purpose, groups in [
-        ("check", "does a model miss something, and at which lag?", [_check, _verdict]),
-        ("build", "what is the equation?", [_build, _verdict]),
-        ("order", "how many lags matter?", [_order]),
-        ("space", "which coordinates predict best?", [_space]),
-        ("forecast", "what comes next?", [_forecast]),
+        ("check", "does a model miss something, and at which lag?", [_check, _drivers, _verdict]),
+        ("build", "what is the equation?", [_build, _drivers, _verdict]),
+        ("order", "how many lags matter?", [_order, _drivers]),
+        ("space", "which coordinates predict best?", [_space, _drivers]),
+        ("forecast", "what comes next?", [_forecast, _drivers]),
         ("lyapunov", "is it chaotic?", [_lyapunov]),
         ("dimension", "the correlation dimension and entropy", [_dimension]),
         (
             "report",
             "the whole analysis as one HTML page",
-            [_check, _build, _verdict, _order, _space, _forecast],
+            [_check, _build, _drivers, _verdict, _order, _space, _forecast],
         ),
     ]:
         command = commands.add_parser(
@@ -77,9 +77,13 @@ def _build(command: Parser) -> None:
     add("--no-thresholds", action="store_true", help="search only products and powers")
 
 
-def _verdict(command: Parser) -> None:
-    add = command.add_argument_group("drivers and verdict").add_argument
+def _drivers(command: Parser) -> None:
+    add = command.add_argument_group("drivers").add_argument
     add("--exog", metavar="COLUMN", action="append", default=[], help="a driver (repeatable)")
+
+
+def _verdict(command: Parser) -> None:
+    add = command.add_argument_group("verdict").add_argument
     add("--level", type=float, default=defaults.LEVEL, help="the false-alarm rate")
     add("--resamples", type=int, default=defaults.N_RESAMPLES, metavar="N", help="replicates")
 
@@ -88,8 +92,6 @@ def _order(command: Parser) -> None:
     add = command.add_argument_group("order").add_argument
     add("--max-order", type=int, default=defaults.MAX_ORDER, metavar="N", help="the most lags")
     add("--kernel", choices=defaults.KERNELS, default=defaults.KERNELS[0])
-    if command.prog.endswith("order"):
-        add("--exog", metavar="COLUMN", action="append", default=[], help="a driver (repeatable)")
 
 
 def _space(command: Parser) -> None:

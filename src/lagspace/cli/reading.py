@@ -1,7 +1,7 @@
 """What a command read, in words and as JSON."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,13 @@ class Data:
         ends = [np.flatnonzero(trial.iloc[:, 0].notna())[-1] + 1 for trial in self.trials]
         series = [trial.iloc[:end, position] for trial, end in zip(self.trials, ends, strict=True)]
         return series if len(series) > 1 else series[0]
+
+    def future(self, names: Collection[str]) -> dict[str, Any]:
+        """What the file holds of some companions, in rows after the series' last value."""
+        last = self.trials[-1]
+        rest = last.iloc[np.flatnonzero(last.iloc[:, 0].notna())[-1] + 1 :, 1:]
+        columns = zip(self.companions, (column for _, column in rest.items()), strict=True)
+        return {name: each for name, each in columns if name in names and each.notna().any()}
 
     def summary(self) -> dict[str, Any]:
         """The column, the rows, the gaps, the range and the time."""

@@ -45,8 +45,17 @@ class Report:
                 self.failures[name] = f"Not computed: {error or 'there is not enough memory.'}"
 
     def conclusion(self, name: str) -> str:
-        """A part's first line."""
-        return self.failures.get(name) or str(self.results[name].conclusion)
+        """A part's first line, with its scale if there is more than one."""
+        if name in self.failures:
+            return self.failures[name]
+        scale = f" {self.scale(name)}" if str(self.analysis.transform) else ""
+        return f"{self.results[name].conclusion}{scale}"
+
+    def scale(self, name: str) -> str:
+        """What a part's figures are of. Only forecasts are turned back to the series' own scale."""
+        series, transform = self.analysis.data.name, self.analysis.transform
+        own = name == "forecast" or not str(transform)
+        return f"Scale: {f'{series}, as read' if own else transform.scale(series)}."
 
     def __str__(self) -> str:
         lines = [f"{question}\n  {self.conclusion(name)}" for name, question in PARTS.items()]
@@ -113,8 +122,7 @@ class Report:
         views = [found.plot]
         if name == "check":
             views = [] if found.exact else [found.plot, found.plot_residuals]
-        if str(self.analysis.transform) and name != "forecast":
-            heading += "<p>These figures are for the transformed series.</p>"
+        heading += f"<p><em>{escape(self.scale(name))}</em></p>"
         return heading + str(found._repr_html_("".join(_image(v, PARTS[name]) for v in views)))
 
 

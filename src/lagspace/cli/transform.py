@@ -43,6 +43,12 @@ class Transform:
         steps += [f"removed the means of a {self.season}-step season"] * bool(self.season)
         return f"Then {', then '.join(steps)}." if steps else ""
 
+    def scale(self, name: str) -> str:
+        """What the series called `name` has become."""
+        logged = f"log {name}" if self.log else name
+        changed = f"the changes in {logged}" if self.difference else logged
+        return changed + f", less its {self.season}-step season" * bool(self.season)
+
     def apply(self, series: Any) -> Any:
         """The series, or predictions of it, on the transformed scale."""
         if not str(self):
