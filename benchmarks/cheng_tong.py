@@ -19,7 +19,7 @@ def orders(process, n, seed):
 
 
 if __name__ == "__main__":
-    title = "The right order in 100 runs: the paper's rule / CV bandwidth / and the penalty"
+    title = "The right order in 100 runs: the paper's rule / CV bandwidth / the default"
     heading(title, "process", *(f"{n:,} points" for n in LENGTHS))
     for name, (process, truth) in processes.ORDERS.items():
         right = [

@@ -27,7 +27,9 @@ seconds <- system.time(scores <- sapply(1:8, function(d) sapply(widths, function
 
 
 def ours(x, bandwidths, kernel="gaussian"):
-    found = ls.select_order(x, ORDERS, bandwidth=bandwidths, kernel=kernel, max_rows=None, rng=0)
+    found = ls.select_order(
+        x, ORDERS, bandwidth=bandwidths, kernel=kernel, theiler=0, max_rows=None, rng=0
+    )
     return np.array([[*found.cv_by_bandwidth[d].values()] for d in range(1, ORDERS + 1)])
 
 

@@ -29,5 +29,7 @@ def rejects(name, null, seed):
 if __name__ == "__main__":
     heading("Rejected at 5%, in 300 runs", "series", "phase", "iaaft")
     for name in SERIES:
-        runs = (over_seeds(partial(rejects, name, n), range(1000, 1300)) for n in ("phase", "iaaft"))
+        runs = (
+            over_seeds(partial(rejects, name, n), range(1000, 1300)) for n in ("phase", "iaaft")
+        )
         row(name, *(f"{each.mean():.0%}" for each in runs))

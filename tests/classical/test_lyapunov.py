@@ -5,6 +5,8 @@ from sklearn.ensemble import ExtraTreesRegressor
 from statsmodels.tsa.ar_model import AutoReg
 
 import lagspace as ls
+from lagspace.classical.dynamics import SparseProcess
+from lagspace.smoothing.process import GaussianProcess, Kernel
 from tests import processes
 
 HENON, TIME = ls.datasets.henon(3000, rng=0), np.arange(1000)
@@ -129,3 +131,12 @@ def test_what_has_no_slopes_is_refused():
         ls.lyapunov(HENON, HENON / 2)
     with pytest.raises(ValueError, match=r"AR\(2\).fit"):
         ls.lyapunov(ls.AR(2))
+
+
+def test_the_jackknifes_gradients_are_those_of_fits_that_miss_a_fold():
+    points = np.random.default_rng(0).normal(size=(80, 2))
+    target, kernel = np.sin(points).sum(axis=1), Kernel(np.array([0.5, 0.8]), 1e-3)
+    gradients = SparseProcess(points, target, kernel).gradients(points[:5])
+    for fit, rows in (0, slice(None)), (1, slice(20, None)), (4, slice(60)):
+        exact = GaussianProcess(points[rows], target[rows], kernel).gradient(points[:5])
+        np.testing.assert_allclose(gradients[fit], exact, atol=1e-5)
