@@ -73,7 +73,7 @@ def run_r(script, x, rscript="Rscript"):
 
 def over_seeds(function, seeds):
     """The function of each seed, on all the cores, as an array."""
-    with ProcessPoolExecutor(mp_context=FORK) as pool:
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0)), mp_context=FORK) as pool:
         return np.array(list(pool.map(function, seeds, chunksize=max(1, len(seeds) // 50))))
 
 

@@ -288,3 +288,51 @@ PLANTED = {
     "0.3 x1 + 15 (x3 < -2.4) + e, 2,000 points": lambda seed: ((jumps(2000, seed), AR1), 3),
     "0.7 x52 + e, 500 points": lambda seed: ((seasonal(500, seed), AR1), 52),
 }
+
+
+def two_parts(first, second):
+    return lambda n, seed: np.append(first(n // 2, seed), second(n - n // 2, [seed, 1]))
+
+
+def switching(step, before, after):
+    """One orbit, x = step(parameter, x1, x2, e), whose parameter changes halfway."""
+
+    def make(n, seed):
+        rng = default_rng(seed)
+        x = rng.uniform(0, 0.1, 2).tolist()
+        for t, e in enumerate(rng.standard_normal(n + 100).tolist()):
+            x.append(step(before if t < 100 + n // 2 else after, x[-1], x[-2], e))
+        return np.array(x[-n:])
+
+    return make
+
+
+def observed(process, size):
+    return lambda n, seed: (x := process(n, seed)) + size * x.std() * white(n, [seed, 1])
+
+
+STATIONARY = {
+    "white noise": white,
+    "AR(2)": ar2,
+    "AR(1), 0.8": lambda n, seed: ar1(n, seed, 0.8),
+    "AR(1), 0.95": lambda n, seed: ar1(n, seed, 0.95),
+    "t3": lambda n, seed: ar2(n, seed, "t3"),
+    "Cauchy": lambda n, seed: default_rng(seed).standard_cauchy(n),
+    "GARCH": garch,
+    "10% wet days": rain,
+    "bilinear": lambda n, s: recursion(lambda x1, x2, x3, e, e1, e2: 0.7 * x1 * e2 + e, n, s),
+    "sine and noise": lambda n, seed: 3 * np.sin(np.arange(n) / 2) + white(n, seed),
+    "Hénon": lambda n, seed: ls.datasets.henon(n, rng=seed),
+    "Hénon, 5% noise": observed(lambda n, seed: ls.datasets.henon(n, rng=seed), 0.05),
+    "four Hénon maps": lambda n, seed: ls.datasets.henon_sum(n, rng=seed),
+    "Lorenz": lambda n, seed: ls.datasets.lorenz(n, rng=seed),
+}
+HENON_CHANGE = switching(lambda a, x1, x2, e: 1 - a * x1**2 + 0.3 * x2, 1.38, 1.39)
+#: Each changes halfway, in the way given.
+CHANGING = {
+    "AR(1), 0.2 to 0.6": (switching(lambda a, x1, x2, e: a * x1 + e, 0.2, 0.6), "dynamics"),
+    "Hénon, 1.38 to 1.39": (HENON_CHANGE, "dynamics"),
+    "the same, 1% noise": (observed(HENON_CHANGE, 0.01), "dynamics"),
+    "AR(2), level up by 0.7": (two_parts(ar2, lambda n, seed: ar2(n, seed) + 0.7), "level"),
+    "AR(2), spread up by half": (two_parts(ar2, lambda n, seed: 1.5 * ar2(n, seed)), "spread"),
+}

@@ -5,12 +5,14 @@ from .bootstrap.tables import StatisticTest as StatisticTest
 from .building.build import build_model as build_model
 from .building.result import Build as Build
 from .building.result import Step as Step
+from .checking.changes import Stationarity as Stationarity
 from .checking.check import check as check
 from .checking.check import compare as compare
 from .checking.comparison import Comparison as Comparison
 from .checking.findings import Interaction as Interaction
 from .checking.findings import Verdict as Verdict
 from .checking.patterns import Pattern as Pattern
+from .checking.stationarity import stationarity as stationarity
 from .checking.verdict import Check as Check
 from .classical.bds import BDS as BDS
 from .classical.bds import bds as bds
@@ -32,6 +34,8 @@ from .forecasting.backtest import backtest as backtest
 from .forecasting.forecast import Forecast as Forecast
 from .forecasting.forecaster import Forecaster as Forecaster
 from .forecasting.scores import Backtest as Backtest
+from .links.find import find_links as find_links
+from .links.network import Links as Links
 from .models.function import Function as Function
 from .models.kernel_ar import KernelAR as KernelAR
 from .models.model import Model as Model

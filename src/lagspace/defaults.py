@@ -11,3 +11,4 @@ SPACE_LAGS, SPACE_MU = 4, 0.05
 HORIZON = 10
 METHODS = ("auto", "paper", "linear")
 MAX_DIM = 10
+LINK_LAGS = 3

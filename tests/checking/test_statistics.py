@@ -98,7 +98,7 @@ def test_the_noise_is_estimated_as_by_a_robust_regression():
 def test_a_few_columns_fit_as_a_term_for_each_trial_does():
     fit, trials = regression(), np.arange(297) // 30
     suspect = Trials("trials", trials, np.ones(297), fit.residuals)
-    [form] = suspect.forms(fit.residuals, fit.basis)
+    form, _ = suspect.forms(fit.residuals, fit.basis)
     basis = least_squares.basis(np.column_stack([fit.terms, form.terms.T]))
     dummies = sm.OLS(X[3:], np.column_stack([fit.terms, np.eye(10)[trials]])).fit()
     np.testing.assert_allclose(basis @ (X[3:] @ basis), dummies.fittedvalues, atol=1e-9)

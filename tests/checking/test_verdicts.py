@@ -93,14 +93,17 @@ def test_trials_that_differ_are_named_as_that():
     assert [each.kind for each in unlike.mean.patterns] == ["trial dynamics"]
 
 
-@pytest.mark.parametrize(
-    ("kind", "later"), [("dynamics", white(150, 1)), ("level", 20 + ar1(150, 1, 0.8))]
-)
-def test_a_change_is_named_and_dated(kind, later):
-    found = check(pd.Series(np.append(ar1(250, 0, 0.8), later), range(1600, 2000)))
-    assert (found.mean.patterns[0].kind, found.mean.lags) == (kind, [])
-    assert found.mean.patterns[0].where == pytest.approx(1850, abs=15)
-    assert f"at {found.mean.patterns[0].where}" in found.conclusion
+@pytest.mark.parametrize(("kind", "memory", "level"), [("dynamics", 0, 0), ("level", 0.8, 20)])
+def test_a_change_is_named_and_dated(kind, memory, level):
+    def is_right(seed):
+        x = np.append(ar1(250, seed, 0.8), level + ar1(150, [seed, 1], memory))
+        found = check(pd.Series(x, range(1600, 2000)))
+        named = [(each.kind, each.where) for each in found.mean.patterns] + found.mean.lags
+        return (
+            named == [(kind, pytest.approx(1850, abs=15))] and f"{named[0][1]}" in found.conclusion
+        )
+
+    assert sum(map(is_right, range(8))) >= 6
 
 
 def test_the_default_lags_reach_a_cycle():
@@ -165,3 +168,36 @@ def test_regular_gaps_leave_the_lags_that_step_over_them():
     assert 2 in monthly.mean.lags
     alternate = np.column_stack([x, np.full(600, np.nan)]).ravel()
     assert check(alternate, ls.AR(2, delay=2), delay=2).lags == (2, 4, 6, 8, 10)
+
+
+def test_errors_that_overlap_are_no_fault():
+    runs = [check(ar1(600, seed, 0.9), ls.AR(1, delay=5), delay=5) for seed in range(10)]
+    assert sum(run.mean.rejected for run in runs) <= 2
+
+
+@pytest.mark.parametrize("model", [None, ls.AR(1)])
+def test_one_odd_trial_is_named(model):
+    found = check([ar1(50, k, 0.5) + 3 * (k == 3) for k in range(10)], model).mean
+    assert ([(each.kind, each.where) for each in found.patterns], found.lags) == (
+        [("trials", 3)],
+        [],
+    )
+
+
+def test_a_level_that_comes_back_is_named():
+    bump = 4 * (np.abs(np.arange(400) - 200) < 50)
+    runs = [check(ar1(400, seed, 0.5) + bump, ls.AR(1)).mean for seed in range(8)]
+    dates = [run.patterns[0].where for run in runs if run.patterns and not run.lags]
+    assert sum(abs(date - 150) < 5 for date in dates) >= 4
+
+
+def test_a_lasting_change_of_spread_is_not_called_volatility():
+    [change] = check(white(400, 0) * (1 + 2 * (np.arange(400) >= 200))).dependence.patterns
+    assert (change.where, change.size) == (pytest.approx(200, abs=10), pytest.approx(3, rel=0.2))
+    assert not check(verdicts.garch(1000, 0), ls.AR(2)).dependence.patterns
+
+
+def test_a_model_does_not_lose_to_its_own_predictions():
+    x = ar1(300, 0, 0.5)
+    models = {"model": ls.AR(1), "in sample": ls.AR(1).fit(x).predict(x)}
+    assert ls.compare(x, models, n_resamples=19).error_pvalues["model"] > 0.5

@@ -209,3 +209,20 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "forecast" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_links_takes_every_column_of_values_or_those_named(run):
+    rain, noise, wind = np.random.default_rng(0).normal(size=(3, 300))
+    table = {"rain": rain, "flow": np.roll(rain, 2) + noise, "wind": wind, "site": "a"}
+    pd.DataFrame(table, pd.date_range("2000", periods=300)).to_csv("t.csv")
+    found = run("links", "t.csv", "--plot=p.png", "--csv=out.csv")
+    assert (found["links"], found["channels"]) == ([["rain", 2, "flow"]], ["rain", "flow", "wind"])
+    assert found["pvalue"]["rain"]["flow"] == 0.001
+    assert run("links", "t.csv", "--column=wind", "--column=flow")["links"] == []
+
+
+def test_stationarity_dates_a_change(run):
+    pd.Series(X + 5 * (np.arange(300) >= 100), pd.Index(range(1700, 2000), name="year")).to_csv(
+        "t.csv"
+    )
+    assert run("stationarity", "t.csv", "--plot=p.png")["changes"] == [1800]

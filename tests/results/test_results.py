@@ -13,6 +13,8 @@ from tests import processes
 X = processes.noisy_henon(300, 0)
 HOSTILE = "<b>$\\bad{$</b>"
 RESULTS = {
+    "links": lambda: ls.find_links({HOSTILE: X[1:], "y": X[:-1] + X[::-1][1:]}, n_resamples=19),
+    "stationarity": lambda: ls.stationarity(X + 3 * (pd.RangeIndex(300) > 99), n_resamples=19),
     "probability": lambda: ls.conditional_probability(X[1:], X[:-1]),
     "indicators": lambda: ls.indicators(X, ls.AR(2).fit(X).predict(X)),
     "delta": lambda: ls.delta(X),

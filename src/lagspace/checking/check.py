@@ -8,11 +8,10 @@ import numpy as np
 from lagspace import defaults
 from lagspace.checking.comparison import Comparison
 from lagspace.checking.examination import Examination
-from lagspace.checking.reach import default_lags
+from lagspace.checking.reach import LEAST_ROWS, default_lags, default_model
 from lagspace.checking.settings import Settings
 from lagspace.checking.verdict import Check
 from lagspace.models.candidate import as_candidate, shared_times
-from lagspace.models.polynomial import ar_by_aic
 from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.seeds import streams
@@ -24,7 +23,6 @@ from lagspace.series.scale import require_variation
 from lagspace.series.splits import evenly
 
 MAX_ROWS = 65_536
-LEAST_ROWS = 20
 
 
 def check(
@@ -68,7 +66,7 @@ def check(
         By default a few lone wild values are treated as gaps, if nothing in the past explains
         them, and the result says so.
     delay : int
-        The spacing of the lags of an oversampled series.
+        The spacing of the lags of an oversampled series. The rows that are tested are as far apart.
     theiler : int
         ρ and ξ ignore pairs this close in time. The other statistics count no pairs, so they need
         no such window.
@@ -191,7 +189,7 @@ def compare(
     if any(model is None for model in models.values()):
         recording.times(consecutive(1, delay), least=LEAST_ROWS + 2)
     candidates = {
-        name: as_candidate(ar_by_aic(recording, delay) if model is None else model, original)
+        name: as_candidate(default_model(recording, delay) if model is None else model, original)
         for name, model in models.items()
     }
     if lags is None:
@@ -203,6 +201,14 @@ def compare(
         driver = recording.channel(name)
         require_variation(driver[~np.isnan(driver)], f"The driver {name!r}")
     heights = original.values[wild] - np.median(recording.present)
+    # Errors less than a delay apart share their shocks, so only one phase of the rows is tested.
+    phase = times[times % delay == np.bincount(times % delay).argmax()]
+    if len(phase) < (least := LEAST_ROWS + max(len(each.inputs) for each in candidates.values())):
+        raise ValueError(
+            f"x is too short: this needs {least} rows that are delay={delay} apart, and it gives "
+            f"{len(phase)}."
+        )
+    times = phase
     used = times[evenly(len(times), max_rows)]
     examination = Examination(recording, used, len(times), tested, seasons, heights, settings)
     return Comparison({name: examination.of(each) for name, each in candidates.items()})

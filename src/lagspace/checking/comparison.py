@@ -34,9 +34,7 @@ class Comparison(Keyed[str, Check]):
         """By name, that its squared error is no larger than the best's. It allows for all pairs."""
         best, pairs = self[self.best], comb(len(self), 2)
         return {
-            name: np.nan
-            if check is best
-            else min(1.0, pairs * diebold_mariano(check.errors, best.errors))
+            name: np.nan if check is best else min(1.0, pairs * _is_worse(check, best))
             for name, check in self.items()
         }
 
@@ -94,9 +92,19 @@ class Comparison(Keyed[str, Check]):
         best = self[self.best]
         for place, check in enumerate(self.values()):
             doubt = (check.errors**2 - best.errors**2).std() / self.rows**0.5 / (check.rmse or 1)
-            label = "fails the mean verdict" if check.mean.rejected else "passes it"
+            label = "fails the mean verdict" if check.mean.rejected else "passes the mean verdict"
             color = ORANGE if check.mean.rejected else BLUE
             ax.errorbar(check.rmse, place, xerr=doubt, fmt="o", color=color, capsize=3, label=label)
         ax.set_yticks(range(len(self)), [literal(str(name)) for name in self])
         ax.set_ylim(len(self) - 0.5, -0.5)
         return legend(ax, [*{each.get_label(): each for each in ax.containers}.values()])
+
+
+def _is_worse(check: Check, best: Check) -> float:
+    """Errors that may be in sample beat held-out ones by that alone, so must beat both kinds."""
+    pvalue = diebold_mariano(check.errors, best.errors)
+    if best.refitted or not check.refitted or (check.model and check.model.transform.name):
+        return pvalue
+    if np.mean(check.residuals**2) <= (1 + 1e-6) * best.rmse**2:
+        return 1.0
+    return max(pvalue, diebold_mariano(check.residuals, best.errors))

@@ -35,8 +35,13 @@ class Curves:
         """Cosines of the rank, with tied values at their mean rank."""
         _, places, counts = np.unique(self.values, return_inverse=True, return_counts=True)
         ranks = (counts.cumsum() - counts / 2) / len(places)
-        chebyshev: Floats = np.polynomial.chebyshev.chebvander(np.cos(np.pi * ranks), COSINES)
-        return chebyshev.T[1:].take(places, axis=1)
+        return _cosines(ranks, COSINES).take(places, axis=1)
+
+    @property
+    def waves(self) -> Floats:
+        """Cosines of the value itself, which follow a curve into tails that have few ranks."""
+        shares = (self.values - self.values.min()) / (np.ptp(self.values) or 1)
+        return _cosines(shares, 2 * COSINES)
 
     def times(self, other: "Curves", degree: int) -> Floats:
         """The products of two columns' centred powers, up to a degree in each."""
@@ -44,6 +49,13 @@ class Curves:
         a, b = a - a.mean(axis=1, keepdims=True), b - b.mean(axis=1, keepdims=True)
         products: Floats = (a[:, np.newaxis] * b).reshape(degree**2, -1)
         return products
+
+
+def _cosines(shares: Floats, count: int) -> Floats:
+    """cos(k π share), for k from 1 to `count`."""
+    return np.asarray(
+        np.polynomial.chebyshev.chebvander(np.cos(np.pi * shares), count).T[1:], float
+    )
 
 
 def polynomial(columns: Sequence[Curves], degree: int) -> Floats:

@@ -10,10 +10,12 @@ from functools import partial
 
 import numpy as np
 
-from lagspace.bootstrap.resample import resample
+from lagspace.bootstrap.resample import resample, upper_pvalue
 from lagspace.bootstrap.stepdown import StepDown, step_down
 from lagspace.bootstrap.surrogates import shuffled
+from lagspace.checking.drift import drift, sizes_of
 from lagspace.checking.indicators import pair_evidence
+from lagspace.checking.patterns import Pattern
 from lagspace.checking.regression import Regression, noise_scale
 from lagspace.checking.scores import BLOCK, Family, Test
 from lagspace.checking.settings import Settings
@@ -51,6 +53,16 @@ def spread_evidence(regression: Regression, settings: Settings) -> Floats:
         block, settings.n_resamples, rows, settings.spread_seed, settings.workers, least=BLOCK // 2
     )
     return np.vstack([_evidence(family, errors[np.newaxis]), null])
+
+
+def spread_change(regression: Regression, settings: Settings) -> Pattern:
+    """The likeliest lasting change in the errors' size: its row, and the size after over before."""
+    errors, rows = regression.errors, len(regression.errors)
+    statistics, _, row = drift(sizes_of(errors), settings.n_resamples, settings.spread_seed)
+    before, after = np.abs(errors[:row]).mean(), np.abs(errors[row:]).mean()
+    effect = (after - before) ** 2 * row * (rows - row) / rows**2 / np.abs(errors).var()
+    pvalue = upper_pvalue(statistics[0], statistics[1:])
+    return Pattern("spread", pvalue, float(after / (before or np.nan)), float(effect), row)
 
 
 def spread_ratio(residuals: Floats, column: Floats) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lagspace.bootstrap.stepdown import StepDown
 from lagspace.checking import patterns
-from lagspace.checking.dependence import judge_dependence, spread_ratio
+from lagspace.checking.dependence import judge_dependence, spread_change, spread_ratio
 from lagspace.checking.findings import NEGLIGIBLE_EFFECT, Interaction, Verdict
 from lagspace.checking.indicators import xi_applies
 from lagspace.checking.lineup import Lineup
@@ -88,10 +88,7 @@ class Examination:
             mean = self._mean(regression, candidate.inputs if smoothed else (), faults)
             step = rounding_step(table.target, float(regression.residuals.std()))
             with_xi = xi_applies(regression)
-            ratios = [spread_ratio(regression.errors, column) for column in table.past.T]
-            dependence = self._verdict(
-                judge_dependence(regression, with_xi, step, settings), ratios
-            )
+            dependence = self._dependence(regression, with_xi, step)
             remarks = patterns.remarks_on_series(table.target, self.times)
         advice = suggest(regression, mean.lags, model, recording) if mean.rejected else {}
         rows, spent = regression.basis.shape
@@ -129,9 +126,9 @@ class Examination:
     def _mean(
         self, regression: Regression, excused: Sequence[Lag], faults: list[patterns.Pattern]
     ) -> Verdict:
-        settings, starts = self.settings, np.array([*map(_start, self.recording.places)])
-        trials = np.maximum.accumulate(starts).searchsorted(self.times, "right") - 1
-        lineup = Lineup(regression, trials, self.times - starts[trials], excused)
+        settings, recording = self.settings, self.recording
+        trials, elapsed = recording.trials[self.times], recording.elapsed[self.times]
+        lineup = Lineup(regression, trials, elapsed, excused)
         pvalue, test, named, rest, basis = judge_mean(lineup, settings)
         left = float(rest.var() / regression.residuals.var())
         effects = [
@@ -153,11 +150,8 @@ class Examination:
                 interactions.append(Interaction((first.public, second.public), own, effect))
             # What is left of a fault in the lags comes and goes, and so looks like a slight change.
             elif not suspect.lags and (effect > NEGLIGIBLE_EFFECT or k == next(iter(named))):
-                where = None
-                if form.row is not None:
-                    trial = int(trials[form.row])
-                    label = self._label(trial, self.times[form.row])
-                    where = trial if suspect.kind.startswith("trial") else label
+                where = None if form.row is None else recording.label(self.times[form.row])
+                where = int(trials[form.row]) if suspect.kind.startswith("trial") else where
                 faults.append(
                     patterns.Pattern(suspect.kind, own, form.size or effect, effect, where)
                 )
@@ -169,11 +163,15 @@ class Examination:
             patterns=faults,
         )
 
-    def _label(self, trial: int, time: int) -> object:
-        """A time as the user knows it: by its label, or else by its position in its trial."""
-        position = int(self.recording.places[trial].searchsorted(time))
-        index = self.recording.indexes[trial]
-        return position if index is None else index[position : position + 1].tolist()[0]
+    def _dependence(self, regression: Regression, with_xi: Sequence[bool], step: float) -> Verdict:
+        ratios = [spread_ratio(regression.errors, column) for column in regression.table.past.T]
+        verdict = self._verdict(judge_dependence(regression, with_xi, step, self.settings), ratios)
+        # One lasting change of spread looks to the lags like volatility.
+        change = spread_change(regression, self.settings) if verdict.rejected else None
+        if change is None or change.pvalue > self.settings.level:
+            return verdict
+        where = self.recording.label(self.times[change.where])
+        return replace(verdict, patterns=[replace(change, where=where)])
 
     def _verdict(self, test: StepDown, effects: Sequence[float] | Floats) -> Verdict:
         lags, level = [lag.public for lag in self.lags], self.settings.level
@@ -189,10 +187,6 @@ class Examination:
 
 def _rms(errors: Floats) -> float:
     return float(np.sqrt(np.mean(errors**2)))
-
-
-def _start(trial: Integers) -> int:
-    return int(trial[0]) if len(trial) else 0
 
 
 def _log_helps(target: Floats, regression: Regression) -> bool:

@@ -42,6 +42,8 @@ class Lineup:
         self, regression: Regression, trials: Integers, elapsed: Integers, excused: Collection[Lag]
     ) -> None:
         self.regression, self.lags, self.excused = regression, regression.table.lags, excused
+        #: Recent lags are more often at fault, so weights fall with these ranks.
+        self.depths = 1 + np.unique([lag.steps for lag in self.lags], return_inverse=True)[1]
         entries = [*self._lags(), *self._pairs(), *self._in_time(trials, elapsed)]
         self.suspects = [suspect for suspect, _ in entries]
         self.weights = np.array([weight for _, weight in entries])
@@ -70,10 +72,10 @@ class Lineup:
                 yield Test(terms, CURVED / len(POLYNOMIALS), accused)
 
     def _lags(self) -> Iterator[tuple[Suspect, float]]:
-        drivers = [lag.is_driver for lag in self.lags]
-        for lag, curves in zip(self.lags, self.regression.curves, strict=True):
+        drivers, priors = np.array([lag.is_driver for lag in self.lags]), self.depths**-0.5
+        for lag, curves, prior in zip(self.lags, self.regression.curves, priors, strict=True):
             share = (DRIVERS if lag.is_driver else OWN_LAGS) * (1 - JOINT[lag.is_driver])
-            weight = share / drivers.count(lag.is_driver)
+            weight = share * prior / priors[drivers == lag.is_driver].sum()
             yield OneLag(lag, curves), 0 if lag in self.excused else weight
 
     def _pairs(self) -> Iterator[tuple[Suspect, float]]:
@@ -83,9 +85,7 @@ class Lineup:
             for a, b in combinations(most_recent(lags, RECENT), 2)
             if lags[a] not in self.excused or lags[b] not in self.excused
         ]
-        # Recent lags interact more often, so each pair's weight falls with its lags' depths.
-        depths = 1 + np.unique([lag.steps for lag in lags], return_inverse=True)[1]
-        weights = np.array([1 / (depths[a] * depths[b]) ** 2 for a, b in pairs])
+        weights = np.array([1 / (self.depths[a] * self.depths[b]) ** 2 for a, b in pairs])
         for (a, b), weight in zip(pairs, weights / weights.sum(), strict=True):
             yield TwoLags((lags[a], lags[b]), curves[a], curves[b]), PAIRS * weight
 

@@ -12,7 +12,7 @@ import numpy as np
 from lagspace.bootstrap.resample import resample
 from lagspace.bootstrap.stepdown import StepDown, step_down
 from lagspace.checking.lineup import Lineup
-from lagspace.checking.scores import BLOCK, Family, orthonormal, slow_part, whitener
+from lagspace.checking.scores import BLOCK, Family, orthonormal, slowness, whitener
 from lagspace.checking.settings import Settings
 from lagspace.checking.suspects import Form, Suspect
 from lagspace.runtime.types import Floats
@@ -52,8 +52,8 @@ def judge_mean(lineup: Lineup, settings: Settings) -> Judgement:
     family = Family(lineup.tests(), basis, len(suspects))
     flips, seed = family.under_flips(residuals), settings.mean_seed
     null = resample(flips, settings.n_resamples, len(target), seed, settings.workers, least=BLOCK)
-    slowness = float(slow_part(target).var() / target.var())
-    evidence = family.observed(residuals, slowness)[0]
+    wander = slowness(target)
+    evidence = family.observed(residuals, wander)[0]
     test = step_down(evidence, null, settings.level, len(lineup.lags))
 
     pvalue, faults = float(np.fmin.reduce(test.pvalues)), dict[int, Explanation]()
@@ -74,13 +74,13 @@ def judge_mean(lineup: Lineup, settings: Settings) -> Judgement:
         left = float(residuals.var() / regression.residuals.var())
         faults[best] = found[best]._replace(effect=found[best].effect * left)
 
-        terms = np.vstack([form.terms for form in suspects[best].forms(residuals, basis)])
-        basis = np.vstack([basis.T, orthonormal(terms, basis)]).T
-        residuals = residuals - basis @ (residuals @ basis)
+        residuals, basis = absorb(suspects[best], residuals, basis)
         others = ~np.isin(np.arange(len(suspects)), [*faults])
         exact = is_exact(residuals, target)
-        evidence[others] = np.nan if exact else family.observed(residuals, slowness)[0, others]
-        test = step_down(evidence, null, settings.level, len(lineup.lags))
+        evidence[others] = np.nan if exact else family.observed(residuals, wander)[0, others]
+        earlier, test = test.pvalues, step_down(evidence, null, settings.level, len(lineup.lags))
+        earlier[best] = earlier[best if best in guilty else strongest[0]]
+        test.pvalues[~others] = earlier[~others]  # a fault keeps the p-value that it was named at
         if len(faults) == MOST_FAULTS or 2 * basis.shape[1] > len(basis):
             break
     return Judgement(pvalue, test, faults, residuals, basis)
@@ -100,3 +100,10 @@ def explain(suspect: Suspect, residuals: Floats, basis: Floats) -> Explanation:
         merit = -rows * math.log(left) - freedom * math.log(rows) if len(gains) else -np.inf
         found.append(Explanation(merit, form, max(0.0, 1 - left * free / (free - freedom))))
     return max(found, key=lambda each: each.merit)
+
+
+def absorb(suspect: Suspect, residuals: Floats, basis: Floats) -> tuple[Floats, Floats]:
+    """The residuals and the basis, once all of a suspect's forms have joined the fit."""
+    terms = np.vstack([form.terms for form in suspect.forms(residuals, basis)])
+    basis = np.vstack([basis.T, orthonormal(terms, basis)]).T
+    return residuals - basis @ (residuals @ basis), basis

@@ -18,16 +18,17 @@ DOMINANT = 0.5
 
 @result
 class Pattern:
-    """A fault in the mean that belongs to no lag."""
+    """A fault that belongs to no lag."""
 
     #: "offset", "slope", "trend" or "season"; "level" or "dynamics", which change at some time;
     #: or "trials" or "trial dynamics", where the trials differ in baseline or in dynamics.
+    #: In the dependence verdict: "spread", which changes at some time.
     kind: str
     pvalue: float
-    #: The mean residual; the slope of x on the prediction; the season's period in samples; or,
-    #: for the other kinds, the effect.
+    #: The mean residual; the slope of x on the prediction; the season's period in samples; the
+    #: spread after over before; or, for the other kinds, the effect.
     size: float
-    #: The share of the residual variance that it explains.
+    #: The share of the variance, of the residuals or of their sizes, that it explains.
     effect: float
     #: For a change, the label or else the position at which it starts. For trials, the position in
     #: the list of the one that differs most.

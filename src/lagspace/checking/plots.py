@@ -6,12 +6,16 @@ from lagspace.checking.findings import Findings
 from lagspace.results.axes import BLUE, GREY, ORANGE, Axes, labelled, legend, literal, scatter
 from lagspace.runtime.types import LagLike
 from lagspace.series.bins import bin_count, bin_means, bins
-from lagspace.series.lags import Lag, describe_lags
+from lagspace.series.lags import Lag, describe_lags, join_words
 
 
 def evidence(check: Findings, ax: Axes | None) -> Axes:
     """Both verdicts' evidence by lag, like a partial autocorrelation plot."""
-    ax = labelled(ax, f"Evidence against {check.name}", "lag", "Σ (standard deviations)")
+    kinds = [each.kind for each in check.mean.patterns + check.dependence.patterns]
+    title = f"Evidence against {check.name}" + f", beyond its faults in {join_words(kinds)}" * bool(
+        kinds
+    )
+    ax = labelled(ax, title, "lag", "Σ (standard deviations)")
     places = np.arange(len(check.lags))
     for name, verdict, color, shift in (
         ("mean", check.mean, BLUE, -0.18),

@@ -1,22 +1,44 @@
-"""Which lags a check tests by default: a few past the model's, and as far as the series echoes."""
+"""How far back a check looks by default: its AR's order, and the lags that it tests."""
 
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
+from lagspace.checking.curves import Curves
+from lagspace.checking.drift import drift
 from lagspace.checking.patterns import dominant_cycle
 from lagspace.models.candidate import Candidate
 from lagspace.models.polynomial import AR, ar_by_aic
+from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import SERIES, Lag, parse_lags, reach
 from lagspace.series.recording import Recording
 
+#: A check needs this many rows beyond those that fitting does.
+LEAST_ROWS = 20
 #: Test this many consecutive lags past the model's, and at least and at most this many.
 EXTRA_LAGS, FEWEST_LAGS, MOST_LAGS = 3, 4, 36
 #: An echo is sought this far back, within a quarter of the length, in so many of the first rows.
 FURTHEST, ECHO_ROWS = 1000, 50_000
 #: The chance that noise shows one. It adds to the false alarms, since its lag is then tested.
 FALSE_ECHOES = 0.002
+#: A trial this long gives a fair estimate of its own baseline.
+LONG_TRIAL = 25
+
+
+def default_model(recording: Recording, delay: int) -> AR:
+    """The AR by AIC, without the further lags that would only stand in for a shifting baseline."""
+    model, parts = ar_by_aic(recording, delay), recording.trials
+    if len(recording.places) == 1 and len(model.inputs) > 1:
+        statistics, is_trend, row = drift(Curves(recording.present).bounded, 99, spawned(0))
+        shifts = statistics.argmax() == 0 and not is_trend
+        parts = shifts * (np.arange(len(parts)) >= recording.times(())[row]).astype(np.intp)
+    if not parts.any() or len(recording.present) < LONG_TRIAL * len(recording.places):
+        return model
+    baselines = pd.Series(recording.values).groupby(parts).transform("mean").to_numpy()
+    within = ar_by_aic(recording.including({SERIES: recording.values - baselines}), delay)
+    return min(model, within, key=lambda each: len(each.inputs))
 
 
 def default_lags(
@@ -29,6 +51,7 @@ def default_lags(
     seasons = [each for each in (*(c.season for c in candidates), *_echoes(start)) if each]
     near = [season // delay + 1 for season in seasons if season // delay < MOST_LAGS]
     count = min(max(longest + EXTRA_LAGS, FEWEST_LAGS, *near), MOST_LAGS)
+    count = min(count, max(1, len(recording.present) // delay - LEAST_ROWS - len(own) - 2))
     # Where there are gaps or short trials, every further lag costs rows: keep a third of them.
     afforded = min(count, max(recording.affordable(delay, 1 / 3), int(bool(recording.drivers))))
     lags = [*parse_lags(afforded, delay, recording.drivers, least=0), *own]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lagspace.bootstrap.surrogates import flipped
-from lagspace.runtime.types import Floats
+from lagspace.runtime.types import Floats, Integers
 from lagspace.runtime.workers import checkpoint
 
 #: A direction is lost in round-off once the model's terms leave less than this of its square.
@@ -23,8 +23,13 @@ SPANNED = 1e-9
 #: events. Giving this weight to σ² Σ g² cancels that skew (Delyon, 2009). Replicates have no skew:
 #: with as much distrust they reject rare events too often, and with none they lose power.
 DISTRUST = 2 / 3
-#: The stretches of time whose means are the slow part of a series.
-STRETCHES = 8
+#: The rows around each whose residuals give the usual size at that time.
+NEARBY_ROWS = 21
+#: The slow part of a series is its mean over stretches of about so many rows, and of a number
+#: within these limits.
+STRETCH_ROWS, STRETCHES = 20, (8, 24)
+#: A random walk adds this much to the mean square of a slow score, where noise adds nothing.
+WANDER = 1.5
 #: Replicates in a block, enough for the matrix product to run at full speed.
 BLOCK = 128
 
@@ -52,8 +57,7 @@ class _Batch(NamedTuple):
 
     def spreads(self, sizes: Floats) -> tuple[Floats, Floats]:
         """The eigenvalues of Σ g g' size², (test, direction, 1), and its eigenvectors as rows."""
-        weighted = self.directions * sizes.astype(np.float32)
-        values, vectors = np.linalg.eigh((weighted @ weighted.swapaxes(1, 2)).astype(float))
+        values, vectors = np.linalg.eigh(_products(self.directions * sizes.astype(np.float32)))
         return values[..., np.newaxis], vectors.swapaxes(1, 2)
 
 
@@ -80,19 +84,27 @@ class Family:
             for each in by_size.values()
         ]
 
-    def observed(self, residuals: Floats, slowness: float = 0) -> Floats:
-        """The evidence from the data, (1, suspect). It never trusts a variance below the usual.
+    def observed(self, residuals: Floats, wander: float = 0, inflation: float = 1) -> Floats:
+        """The evidence from the data, (1, suspect), with a variance that is hard to fool.
 
-        On a series that wanders, slow directions agree with the residuals by chance over twice
-        as strongly (Dickey and Fuller), so the residuals' slow part is damped by its `slowness`.
+        It is never far below what the residuals' usual size implies, overall or at that time. On a
+        series that wanders, which `slowness` measures, slow directions agree with the residuals by
+        chance (Dickey and Fuller), so theirs is raised. `inflation` multiplies them all.
         """
+        from scipy.ndimage import uniform_filter1d
+
         residuals, sizes = self._standard(residuals)
-        residuals = residuals - (1 - (1 + 1.5 * slowness) ** -0.5) * slow_part(residuals)
+        nearby = np.sqrt(np.abs(uniform_filter1d(sizes**2, NEARBY_ROWS)), dtype=np.float32)
+        starts, lengths = _stretches(len(sizes))
         statistics = []
         for batch in self.batches:
             spreads, axes = batch.spreads(sizes)
-            scores = axes @ batch.scores(residuals[np.newaxis])
-            statistics.append(scores**2 / _guarded(spreads, DISTRUST))
+            usual = np.maximum(_along(axes, batch.directions * nearby), 1)
+            slow = _along(axes, np.add.reduceat(batch.directions, starts, axis=2) / lengths**0.5)
+            variances = (
+                _guarded(spreads, DISTRUST, usual) * (1 + WANDER * wander * slow) * inflation
+            )
+            statistics.append((axes @ batch.scores(residuals[np.newaxis])) ** 2 / variances)
         return self._evidence(statistics, 1)
 
     def under_flips(self, residuals: Floats) -> "Flips":
@@ -146,9 +158,19 @@ class Flips:
         return self.family._evidence(squares, size)
 
 
-def _guarded(spreads: Floats, distrust: float) -> Floats:
-    """Variances, in units of the usual one, moved towards it where they are smaller."""
-    return spreads + distrust * np.maximum(1 - spreads, 0)
+def _guarded(spreads: Floats, distrust: float, usual: Floats | float = 1) -> Floats:
+    """Variances, moved towards the usual ones where they are smaller."""
+    return spreads + distrust * np.maximum(usual - spreads, 0)
+
+
+def _products(directions: NDArray[np.floating]) -> Floats:
+    return np.array(directions @ directions.swapaxes(1, 2), float)
+
+
+def _along(axes: Floats, directions: NDArray[np.floating]) -> Floats:
+    """The squared lengths of some directions once they are turned to the axes."""
+    squares: Floats = (axes @ _products(directions) * axes).sum(axis=2, keepdims=True)
+    return squares
 
 
 def orthonormal(directions: Floats, basis: Floats) -> Floats:
@@ -176,7 +198,26 @@ def surprise(statistics: Floats, freedom: int) -> Floats:
     return -logs
 
 
+def slowness(values: Floats) -> float:
+    """How like a random walk some values are, from 0 to 1. A few shifts of level don't count.
+
+    From one stretch to the next, a walk's mean moves with four times the variance within them.
+    """
+    starts, lengths = _stretches(len(values))
+    slow = slow_part(values)
+    within = np.median(np.add.reduceat((values - slow) ** 2, starts) / lengths)
+    moves = np.sort(np.diff(slow[starts]) ** 2)[: 4 * (len(starts) - 1) // 5]
+    # The lower four fifths of a χ² have a mean of 0.44.
+    return float(min(1, moves.mean() / 0.44 / (4 * within))) if within and len(moves) else 0.0
+
+
 def slow_part(values: Floats) -> Floats:
     """Each value's mean over its stretch of time."""
-    labels = np.arange(len(values)) * STRETCHES // len(values)
-    return (np.bincount(labels, values) / np.bincount(labels))[labels]
+    starts, lengths = _stretches(len(values))
+    return np.repeat(np.add.reduceat(values, starts) / lengths, lengths)
+
+
+def _stretches(rows: int) -> tuple[Integers, Integers]:
+    count = min(rows, np.clip(rows // STRETCH_ROWS, *STRETCHES))
+    edges = np.arange(count + 1) * rows // count
+    return edges[:-1], np.diff(edges)

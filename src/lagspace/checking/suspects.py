@@ -60,9 +60,10 @@ class OneLag(Suspect):
         self.lags, self.curves = (lag,), curves
 
     def tests(self) -> Iterator[tuple[Floats, float]]:
-        yield self.curves.straight, 0.4
-        yield self.curves.smooth, 0.4
-        yield self.curves.rough, 0.2
+        # A driver's effect is most often a line. The series' own lines are mostly fitted already.
+        shares = (0.5, 0.3, 0.2) if self.lags[0].is_driver else (0.3, 0.35, 0.35)
+        curves = self.curves.straight, self.curves.smooth, self.curves.rough
+        yield from zip(curves, shares, strict=True)
 
     def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
         values = self.curves.values
@@ -149,6 +150,17 @@ class Shift(Change):
     def __init__(self, elapsed: Integers) -> None:
         super().__init__(elapsed, np.ones((1, len(elapsed))))
 
+    def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
+        """One shift; or two, as when the level comes back."""
+        *shorter, first = super().forms(residuals, basis)
+        wider = np.vstack([basis.T, orthonormal(first.terms, basis)]).T
+        second = super().forms(residuals - wider @ (residuals @ wider), wider)[-1]
+        terms, row = (
+            np.vstack([first.terms[:2], second.terms[:2]]),
+            min(first.row or 0, second.row or 0),
+        )
+        return [*shorter, first, Form(terms, len(terms) + 2 * SEARCHED, row)]
+
     def _terms(self, since: Integers) -> Floats:
         """For a few rows the lags still hold the old level, so those get terms of their own."""
         return np.vstack([since >= 0, since == np.c_[:3]]).astype(float)
@@ -182,7 +194,8 @@ class Trials(Suspect):
         terms = self.regressor * (slopes / squares)[:, self.trials]
         odd = np.argmax(np.bincount(self.trials, terms[0] ** 2))
         count = len(np.unique(self.trials))
-        return [Form(terms, count - 1, int(self.trials.searchsorted(odd)))]
+        row, alone = int(self.trials.searchsorted(odd)), self.regressor * (self.trials == odd)
+        return [Form(terms, count - 1, row), Form(alone[np.newaxis], 1 + SEARCHED, row)]
 
 
 def best_cut(keys: Floats | Integers, regressors: Floats, residuals: Floats, basis: Floats) -> int:
@@ -193,5 +206,9 @@ def best_cut(keys: Floats | Integers, regressors: Floats, residuals: Floats, bas
         absorbed = ((regressor[:, np.newaxis] * basis[order]).cumsum(axis=0) ** 2).sum(axis=1)
         variances = (regressor**2).cumsum() - absorbed
         gains += (regressor * residuals[order]).cumsum() ** 2 / np.maximum(variances, 1e-9)
-    gains[:-1] *= np.diff(keys[order]) > 0  # tied rows can't be parted
-    return int(order[margin + gains[margin - 1 : -margin].argmax()])
+    # The median of the likelihood errs less than its peak. Tied rows can't be parted.
+    gains, parted = gains[margin - 1 : -margin], np.diff(keys[order])[margin - 1 : 1 - margin] > 0
+    gains = np.where(parted, gains, 0)
+    noise = max(residuals @ residuals - gains.max(), 1e-9 * gains.max(), 1e-300) / len(keys)
+    likelihoods = (np.exp((gains - gains.max()) / (2 * noise)) * parted).cumsum()
+    return int(order[margin + likelihoods.searchsorted(likelihoods[-1] / 2)])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lagspace.checking.changes import when
 from lagspace.checking.findings import NEGLIGIBLE_EFFECT, Findings, Verdict
 from lagspace.checking.patterns import Pattern
 from lagspace.probability.indicator import EXACT_FIT
@@ -38,7 +39,7 @@ def _finding(check: Findings) -> str:
     if check.exact:
         return f"{EXACT_FIT}, so {name} leaves nothing to test."
     if mean.rejected:
-        faults = [PATTERN_NAMES[each.kind].format(where=_when(each)) for each in mean.patterns]
+        faults = [PATTERN_NAMES[each.kind].format(where=when(each.where)) for each in mean.patterns]
         if mean.lags:
             faults.append(f"misses something at {_strongest(mean)}")
         effect = _largest_effect(mean)
@@ -61,9 +62,11 @@ def _finding(check: Findings) -> str:
             "squared error is smoothing bias, which a smooth equation would avoid."
         )
     if dependence.rejected:
+        how = f"varies with {_strongest(dependence)}"
+        how = f"changes at {when(dependence.patterns[0].where)}" if dependence.patterns else how
         return (
             f"The mean of {name} looks fine (p = {mean.pvalue:.2g}), but the spread of its errors "
-            f"varies with {_strongest(dependence)} (p = {dependence.pvalue:.2g})."
+            f"{how} (p = {dependence.pvalue:.2g})."
         )
     return (
         f"No evidence, at this length ({check.rows:,} rows), that {name} misses anything at "
@@ -108,8 +111,7 @@ def _mean_faults(check: Findings) -> list[str]:
         lag = _worst(mean, outside)
         state = "missing from the model" if check.model else "missing, or in the wrong form"
         lines.append(f"{_subject(outside)} {state}: {_explains(mean, lag)}.")
-    if mean.interactions:
-        pair = max(mean.interactions, key=lambda interaction: interaction.effect)
+    for pair in sorted(mean.interactions, key=lambda each: -each.effect)[:3]:
         lines.append(
             f"There is an interaction of {describe_lags(pair.lags)}, which explains "
             f"{_share(pair.effect)} of the residual variance."
@@ -137,8 +139,8 @@ def _pattern(pattern: Pattern) -> str:
         "from the series, or model the differences.",
         "season": f"The residuals have a season of about {size:.3g} samples. Remove it from the "
         "series, or add that lag.",
-        "level": f"The level changes at about {_when(pattern)} ({share}). {split}",
-        "dynamics": f"The dynamics change at about {_when(pattern)} ({share}). {split}",
+        "level": f"The level changes at about {when(pattern.where)} ({share}). {split}",
+        "dynamics": f"The dynamics change at about {when(pattern.where)} ({share}). {split}",
         "trials": f"The trials differ in baseline, {odd}. Subtract each trial's own mean.",
         "trial dynamics": f"The trials differ in their dynamics, {odd}. Model them apart.",
     }[pattern.kind]
@@ -154,6 +156,12 @@ def _dependence(check: Findings) -> str:
         return (
             f"Dependence: the errors depend on {_strongest(verdict)} (p = {verdict.pvalue:.2g}). "
             "A fault in the mean does that too, so mend the mean first."
+        )
+    if verdict.patterns:
+        [change] = verdict.patterns
+        return (
+            f"Dependence: from about {when(change.where)} on, the errors are {change.size:.2g} "
+            "times the size. Point forecasts can stand, but not intervals of one width."
         )
     lag = _worst(verdict, verdict.lags)
     remedy = "a log or root of the series" if check.log_helps else "a model of it, such as GARCH"
@@ -210,10 +218,6 @@ def _worst(verdict: Verdict, lags: list[LagLike]) -> LagLike:
 def _largest_effect(mean: Verdict) -> float:
     effects = [mean.effect[lag] for lag in mean.lags] + [each.effect for each in mean.patterns]
     return max(effects, default=0)
-
-
-def _when(pattern: Pattern) -> str:
-    return str(pattern.where).removesuffix(" 00:00:00")
 
 
 def _subject(lags: list[LagLike]) -> str:

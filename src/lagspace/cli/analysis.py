@@ -97,8 +97,22 @@ class Analysis:
         model = self._model() if self.options.command == "lyapunov" else None
         return ls.lyapunov(self.x, model, level=self.options.level, **self.seeded)
 
+    def stationarity(self) -> "ls.Stationarity":
+        model = self._model() if self.options.command == "stationarity" else None
+        return ls.stationarity(self.x, model, exog=self._drivers(), **self._tested())
+
+    def links(self) -> "ls.Links":
+        channels = {self.data.name: self.data.column(0), **self._drivers()}
+        transformed = {name: Transform(x, self.options).apply(x) for name, x in channels.items()}
+        return ls.find_links(transformed, self.options.lags, **self._tested())
+
     def dimension(self) -> "ls.CorrelationDimension":
         return ls.correlation_dimension(self.x, self.options.max_dim, **self.common)
+
+    def _tested(self) -> dict[str, Any]:
+        """The options of the tests that count no pairs, and so have no Theiler window."""
+        shared = {name: value for name, value in self.seeded.items() if name != "theiler"}
+        return {"level": self.options.level, "n_resamples": self.options.resamples, **shared}
 
     def _drivers(self) -> dict[str, Any]:
         columns = enumerate(self.data.companions, 1)

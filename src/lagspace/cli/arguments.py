@@ -45,6 +45,8 @@ def build_parser() -> Parser:
         ("order", "how many lags matter?", [_order, _drivers]),
         ("space", "which coordinates predict best?", [_space, _drivers]),
         ("forecast", "what comes next?", [_forecast, _drivers]),
+        ("links", "who drives whom?", [_links, _verdict]),
+        ("stationarity", "does it change, and when?", [_stationarity, _drivers, _verdict]),
         ("lyapunov", "is it chaotic?", [_lyapunov]),
         ("dimension", "the correlation dimension and entropy", [_dimension]),
         (
@@ -116,6 +118,16 @@ def _lyapunov(command: Parser) -> None:
     add("--level", type=float, default=defaults.LEVEL, help="1 less the interval's confidence")
 
 
+def _links(command: Parser) -> None:
+    add = command.add_argument_group("links").add_argument
+    add("--lags", type=lags, default=defaults.LINK_LAGS, help="how many to try, or a list of them")
+
+
+def _stationarity(command: Parser) -> None:
+    add = command.add_argument_group("model").add_argument
+    add("--model", help="ar:9, kernel:3, or terms such as 'x1^2 + x2' (default: found by search)")
+
+
 def _dimension(command: Parser) -> None:
     add = command.add_argument_group("dimension").add_argument
     add("--max-dim", type=int, default=defaults.MAX_DIM, metavar="N", help="the largest embedding")
@@ -124,7 +136,10 @@ def _dimension(command: Parser) -> None:
 def _input(command: Parser) -> None:
     command.add_argument("file", metavar="FILE", help="text, xlsx, Parquet, npy or - for stdin")
     add = command.add_argument_group("input").add_argument
-    add("--column", help="the series, by name or by number from 1")
+    if command.prog.endswith("links"):
+        add("--column", action="append", help="a channel (repeatable; default: all)")
+    else:
+        add("--column", help="the series, by name or by number from 1")
     add(
         "--time",
         metavar="COLUMN",

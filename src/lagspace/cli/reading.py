@@ -14,12 +14,13 @@ OPTIONS = "time", "trial", "header", "separator", "decimal", "dates", "date_form
 
 
 class Data:
-    """A frame for each trial: the series, then the `companions` columns."""
+    """A frame for each trial: the series, then its companions."""
 
     def __init__(self, options: Namespace, companions: Sequence[str] = ()) -> None:
         missing = [mark or "--" for mark in options.missing]  # argparse swallows that mark
         given = {name: getattr(options, name) for name in OPTIONS}
-        found = read(options.file, [options.column, *companions], missing=missing, **given)
+        series = (options.column or ["*"]) if options.command == "links" else [options.column]
+        found = read(options.file, [*series, *companions], missing=missing, **given)
         self.trials: list[pd.DataFrame] = [found] if options.trial is None else found
         self.name, *self.companions = map(str, self.trials[0].columns)
 

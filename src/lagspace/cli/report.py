@@ -18,6 +18,7 @@ from lagspace.cli.output import picture
 from lagspace.results.axes import BLUE, Axes, date_ticks, labelled
 
 PARTS = {
+    "stationarity": "Is it stationary?",
     "order": "How many lags matter?",
     "check": "Does the model miss something?",
     "build": "What is the equation?",

@@ -7,7 +7,7 @@ from typing import IO, Any
 from pandas.api.types import is_list_like
 
 from lagspace.files.formats import read_table
-from lagspace.files.selection import Column, select
+from lagspace.files.selection import EVERY, Column, select
 
 SEPARATORS = {"tab": "\t", r"\t": "\t", "space": r"\s+", " ": r"\s+"}
 
@@ -34,6 +34,7 @@ def read(
         Text, which may be compressed; xlsx; Parquet; or npy.
     column : str, int or a list of them, optional
         By name, or by number from 1. By default, the only column that isn't a time or an index.
+        "*" gives all such columns, as a DataFrame.
     time : str, int or a list of them, optional
         The columns that give the time, or "none" to take the rows in file order.
     trial : str or int, optional
@@ -74,7 +75,9 @@ def read(
         if "--" in str(error):
             error.add_note("In Python an option is a keyword: --time none is time='none'.")
         raise
-    found = [frame if is_list_like(column) else frame.iloc[:, 0] for frame in frames]
+    found = [
+        frame if is_list_like(column) or column == EVERY else frame.iloc[:, 0] for frame in frames
+    ]
     return found[0] if trial is None else found
 
 

@@ -15,6 +15,8 @@ SENTINEL = re.compile(r"-?9{2,}(\.9+)?|-9\.9+|-32768|-?[\d.]+e\+[2-9]\d")
 #: So many rows decide which columns tell the time.
 SAMPLE = 500
 Column = str | int
+#: Stands for all the columns that hold values.
+EVERY = "*"
 
 
 def select(
@@ -31,7 +33,7 @@ def select(
         values = _values(long, 1, missing).to_frame(long.label(1))
         values.attrs = {"time": [long.label(0)], "notes": ["It was read as one monthly series."]}
         return [_in_order(values, long.cells[0].rename("date"))]
-    chosen = {name: table.find(name) for name in [*wanted, trial] if name is not None}
+    chosen = {name: table.find(name) for name in [*wanted, trial] if name not in (None, EVERY)}
     free = [k for k in table.columns if k not in chosen.values()]
     given = None if not time else [table.find(name) for name in time if name != "none"]
     # An empty row has no time, so is no gap.
@@ -40,7 +42,13 @@ def select(
     sample = table.take(max(runs, key=len)[:SAMPLE])
     stamps, used, spare = find_times(filled, sample, free, given, form)
     free = [k for k in free if k not in used]
-    columns = [_only_values(table, free, spare) if k is None else chosen[k] for k in wanted]
+    columns = [
+        column
+        for k in wanted
+        for column in (
+            [chosen[k]] if k in chosen else _value_columns(table, free, spare, k is None)
+        )
+    ]
     table = table if stamps is None and trial is None else filled
     frame = pd.concat([_values(table, k, missing).rename(table.label(k)) for k in columns], axis=1)
     frame.attrs = {"time": [table.label(k) for k in used], "notes": []}
@@ -50,7 +58,7 @@ def select(
     return [_in_order(frame.loc[run], None if stamps is None else stamps.loc[run]) for run in runs]
 
 
-def _only_values(table: Table, free: list[int], spare: list[int]) -> int:
+def _value_columns(table: Table, free: list[int], spare: list[int], one: bool) -> list[int]:
     def is_numeric(column: int) -> bool:
         cells = table.cells[column]
         cells = (cells.dropna() if cells.iloc[:50].hasnans else cells).iloc[:50]
@@ -59,8 +67,8 @@ def _only_values(table: Table, free: list[int], spare: list[int]) -> int:
     choices = [k for k in free if k not in spare and is_numeric(k)]
     # A steady rise beside the time is the series, if there is no other.
     choices = choices or [k for k in free if is_numeric(k) and not table.is_called(k, f"{TIMELY}|")]
-    if len(choices) == 1:
-        return choices[0]
+    if len(choices) == 1 or (choices and not one):
+        return choices
     cause = "" if choices else "Every column is empty, text, a time or an index. "
     listing = table.listing(choices or table.columns)
     raise ValueError(f"{cause}Choose the series with --column: {listing}.")

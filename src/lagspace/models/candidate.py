@@ -148,12 +148,14 @@ def _from_library(output: Output, recording: Recording) -> Candidate:
 
 
 def _placed(values: Floats, observed: Floats, recording: Recording) -> Floats:
-    """Without labels, a fit's rows are the first of the series; or the last, as after lagging."""
-    times = np.concatenate(recording.places)
-    if len(observed) > len(times):
+    """Without labels, a fit's rows are the series' first or last, or those that have values."""
+    times, count = np.concatenate(recording.places), len(observed)
+    known = times[~np.isnan(recording.values[times])]
+    if count > len(times):
         return np.full(len(recording.values), np.nan)
-    first, last = times[: len(observed)], times[-len(observed) :]
-    misfits = [
-        np.nansum(np.abs(observed.T - recording.values[each]), 1).min() for each in (first, last)
-    ]
-    return recording.spread(values, first if misfits[0] <= misfits[1] else last)
+
+    def misfit(places: Integers) -> float:
+        return float(np.nansum(np.abs(observed.T - recording.values[places]), axis=1).min())
+
+    options = [known[-count:]] * (count <= len(known)) + [times[:count], times[-count:]]
+    return recording.spread(values, min(options, key=misfit))

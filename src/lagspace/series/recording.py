@@ -115,6 +115,19 @@ class Recording:
         return clock + 2.0 * MAX_POINTS * np.searchsorted(starts, clock, side="right")
 
     @cached_property
+    def trials(self) -> Integers:
+        """For each time, the position of its trial in the list."""
+        labels = np.zeros(len(self.values), np.intp)
+        for k, trial in enumerate(self.places):
+            labels[trial] = k
+        return np.maximum.accumulate(labels)
+
+    @cached_property
+    def elapsed(self) -> Integers:
+        """For each time, the steps since its trial began."""
+        return np.arange(len(self.values)) - self.trials.searchsorted(self.trials)
+
+    @cached_property
     def scale(self) -> float:
         """The standard deviation of the whole series."""
         return deviation(self.present)
@@ -186,6 +199,12 @@ class Recording:
         return LagTable(
             tuple(lags), times, target, past, scales, self.scale, self.clock[times], self.channels
         )
+
+    def label(self, time: int) -> Any:
+        """A time as the user knows it: by its label, or else by its position in its trial."""
+        trial = self.trials[time]
+        position, index = int(self.places[trial].searchsorted(time)), self.indexes[trial]
+        return position if index is None else index[position : position + 1].tolist()[0]
 
     def restore(self, values: Floats) -> Any:
         """Values on the time line, laid out as the user's series was."""
