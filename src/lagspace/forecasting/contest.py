@@ -11,14 +11,7 @@ from lagspace.forecasting.drivers import Drivers
 from lagspace.forecasting.ensemble import Ensemble
 from lagspace.forecasting.library import Coordinates, Library, Training
 from lagspace.forecasting.origins import Origins, band, validation_origins
-from lagspace.forecasting.rules import (
-    Given,
-    Linear,
-    Local,
-    Process,
-    Rule,
-    predict_together,
-)
+from lagspace.forecasting.rules import Given, Linear, Local, Process, Rule, predict_together
 from lagspace.forecasting.trends import Trend
 from lagspace.forecasting.warp import evening_warp
 from lagspace.models.model import Model
@@ -205,8 +198,7 @@ def _log_size(errors: Floats) -> float:
 def _direct(training: Training, origins: Origins, coordinates: Coordinates) -> dict[Local, Floats]:
     """The held-out forecasts of every local fit in some coordinates."""
     library = Library(training, coordinates)
-    room = library.room
-    if room < FITS[0].neighbors or not len(origins):
+    if (room := library.room) < FITS[0].neighbors or not len(origins):
         return {}
     rules = [Local(library, fit._replace(neighbors=min(fit.neighbors, room))) for fit in FITS]
     past = lags_at(origins, coordinates.lags)

@@ -13,6 +13,7 @@ from lagspace.forecasting.rules import Linear, Local, Process, Rule
 from lagspace.forecasting.trends import Trend
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import SERIES, Lag, consecutive
+from lagspace.series.splits import evenly
 from lagspace.smoothing.local import LocalFit
 from lagspace.smoothing.process import TUNING_ROWS, Kernel
 
@@ -149,8 +150,8 @@ class Drivers:
         # One at a time, channels that were tuned together all look needed. So all go at once too.
         own, target = [lag.channel == channel for lag in lags], library.line.residuals[:, 0]
         alone = library.points[:, own]
-        gain = Kernel.tuned(alone, target, np.eye(sum(own))).deviance(alone, target)
-        gain -= process.process.kernel.deviance(library.points, target)
+        gain = _deviance(Kernel.tuned(alone, target, np.eye(sum(own))), alone, target)
+        gain -= _deviance(process.process.kernel, library.points, target)
         return process if gain > 2 * charge * (len({lag.channel for lag in lags}) - 1) else None
 
 
@@ -158,13 +159,21 @@ def _relevant(library: Library, charge: float) -> tuple[Lag, ...]:
     """The first channel's lags, and those of each that lowers a process's deviance by `charge`."""
     lags, points, target = library.coordinates.lags, library.points, library.line.residuals[:, 0]
     kernel = Kernel.tuned(points, target, np.eye(len(lags)))
-    deviance, names = kernel.deviance(points, target), [lag.channel for lag in lags]
+    deviance, names = _deviance(kernel, points, target), [lag.channel for lag in lags]
     # The weakest go first.
     for name in dict.fromkeys(names[k] for k in np.argsort(kernel.rates) if names[k] != names[0]):
         without = kernel._replace(rates=kernel.rates * [each != name for each in names])
-        if (then := without.deviance(points, target)) < deviance + charge:
+        if (then := _deviance(without, points, target)) < deviance + charge:
             kernel, deviance = without, then
     return tuple(lag for lag, rate in zip(lags, kernel.rates, strict=True) if rate)
+
+
+def _deviance(kernel: Kernel, points: Floats, target: Floats) -> float:
+    """That of rows which the kernel was not tuned on, as far as there are enough."""
+    tuning = evenly(len(points), TUNING_ROWS)
+    fresh = np.delete(np.arange(len(points)), tuning)
+    rows = np.append(fresh[evenly(len(fresh), TUNING_ROWS)], tuning)[:TUNING_ROWS]
+    return kernel.deviance(points[rows], target[rows])
 
 
 def _forward(columns: Floats, target: Floats, charges: Floats, first: list[int]) -> list[int]:
