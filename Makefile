@@ -4,7 +4,7 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
-BENCHMARKS ?= counting bootstrap cross_validation building classical lyapunov reconstruction forecasting sweep
+BENCHMARKS ?= counting bootstrap cross_validation building classical lyapunov reconstruction forecasting forecasting_drivers sweep
 STUDIES ?= calibration selection
 
 .PHONY: demo test lint docs bench studies reproduce wheel sanitize portability clean
