@@ -25,7 +25,7 @@ from lagspace.series.scale import is_affine, robust_scale
 RADII = (0.3, 0.6)
 #: A block has about so many rows, or more for a model with many terms, and at least so many
 #: shuffles.
-BLOCK_ROWS, ROWS_A_TERM, LEAST_SHUFFLES = 1024, 8, 19
+BLOCK_ROWS, ROWS_A_TERM, LEAST_SHUFFLES = 512, 8, 19
 
 
 def xi_applies(regression: Regression) -> list[bool]:
