@@ -22,7 +22,8 @@ def checked(case, seed, **options):
         return ls.check(x, model, exog=exog[0] if exog else None, rng=seed, **options)
 
 
-def rejections(make, n, seed):
+def rejections(name, n, seed):
+    make, _ = (verdicts.CORRECT | verdicts.FOREIGN)[name]
     with warnings.catch_warnings(action="ignore"):
         found = checked(make(n, seed), seed, n_resamples=LENGTHS[n])
     return found.mean.rejected, found.dependence.rejected
@@ -32,8 +33,8 @@ def false_alarms(title, cases, lengths, seeds):
     columns = [f"{verdict}, {n}" for verdict in ("mean", "dependence") for n in lengths]
     heading(f"{title} ({len(seeds)} runs; in brackets the noise is dependent)", "truth", *columns)
     means, dependences = [], []
-    for name, (make, independent) in cases.items():
-        rates = [over_seeds(partial(rejections, make, n), seeds) for n in lengths]
+    for name, (_, independent) in cases.items():
+        rates = [over_seeds(partial(rejections, name, n), seeds) for n in lengths]
         mean, dependence = np.mean(rates, axis=1).T
         means += [*mean]
         dependences += [*dependence] * independent
@@ -92,7 +93,7 @@ def power(seeds):
 
 
 if __name__ == "__main__":
-    runs = range(int(sys.argv[2]) if sys.argv[2:] else 400)
+    runs = range(int(sys.argv[2]) if sys.argv[2:] else 200)
     parts = {
         "power": power,
         "level": partial(false_alarms, "Correct models", verdicts.CORRECT, LENGTHS),
