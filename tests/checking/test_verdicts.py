@@ -201,3 +201,9 @@ def test_a_model_does_not_lose_to_its_own_predictions():
     x = ar1(300, 0, 0.5)
     models = {"model": ls.AR(1), "in sample": ls.AR(1).fit(x).predict(x)}
     assert ls.compare(x, models, n_resamples=19).error_pvalues["model"] > 0.5
+
+
+def test_a_dozen_jumps_are_enough_and_their_lag_is_tested():
+    assert check(verdicts.jumps(2000, 107), ls.AR(1)).mean.lags == [3]
+    e = white(2000, 0)
+    assert check(e + 15 * (np.roll(e, 9) < -2.3), ls.AR(0)).mean.lags == [9]

@@ -16,7 +16,7 @@ from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.seeds import streams
 from lagspace.runtime.types import Lags, Seed, SeriesLike, Workers
-from lagspace.series.artifacts import spikes
+from lagspace.series.artifacts import cause_of, spikes
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import SERIES, consecutive, parse_lags
 from lagspace.series.scale import require_variation
@@ -182,7 +182,8 @@ def compare(
     settings = Settings(level, n_resamples, theiler, workers, *streams(rng, 3))
     original = as_recording(x, exog)
     values = original.values.copy()
-    wild = np.zeros(0, np.intp) if keep_outliers else spikes(values, original.drivers.values())
+    cause = cause_of(wild := spikes(values), original)
+    wild = wild[:0] if keep_outliers or cause else wild
     values[wild] = np.nan
     recording = original.including({SERIES: values})
 
@@ -194,6 +195,8 @@ def compare(
     }
     if lags is None:
         tested, seasons = default_lags(candidates.values(), recording, delay)
+        if cause and cause not in tested and 0 < cause.steps < len(recording.present) // 4:
+            tested += (cause,)
     else:
         tested, seasons = parse_lags(lags, delay, recording.drivers), []
     times = shared_times(recording, candidates.values(), tested, LEAST_ROWS, theiler)
@@ -210,5 +213,7 @@ def compare(
         )
     times = phase
     used = times[evenly(len(times), max_rows)]
-    examination = Examination(recording, used, len(times), tested, seasons, heights, settings)
+    examination = Examination(
+        recording, used, len(times), tested, seasons, heights, settings, cause
+    )
     return Comparison({name: examination.of(each) for name, each in candidates.items()})

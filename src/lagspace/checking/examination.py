@@ -42,6 +42,8 @@ class Examination:
     #: How far above the median each of the outliers was.
     outliers: Floats
     settings: Settings
+    #: The lag that comes before the series' spikes, if there is one.
+    cause: Lag | None = None
 
     def of(self, candidate: Candidate) -> Check:
         """Check one candidate on its model's own scale, and score it in the series' units."""
@@ -128,7 +130,7 @@ class Examination:
     ) -> Verdict:
         settings, recording = self.settings, self.recording
         trials, elapsed = recording.trials[self.times], recording.elapsed[self.times]
-        lineup = Lineup(regression, trials, elapsed, excused)
+        lineup = Lineup(regression, trials, elapsed, excused, self.cause)
         pvalue, test, named, rest, basis = judge_mean(lineup, settings)
         left = float(rest.var() / regression.residuals.var())
         effects = [

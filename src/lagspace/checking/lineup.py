@@ -35,11 +35,17 @@ POLYNOMIALS = (2, 2), (2, 3), (4, 2)
 class Lineup:
     """The suspects, starting with the tested lags in their order, and their weights.
 
-    Lags that are `excused` are never suspected, alone or with each other.
+    Lags that are `excused` are never suspected, alone or with each other. The `cause` of the
+    series' spikes was found without their signs, so it can have a share of its own.
     """
 
     def __init__(
-        self, regression: Regression, trials: Integers, elapsed: Integers, excused: Collection[Lag]
+        self,
+        regression: Regression,
+        trials: Integers,
+        elapsed: Integers,
+        excused: Collection[Lag],
+        cause: Lag | None,
     ) -> None:
         self.regression, self.lags, self.excused = regression, regression.table.lags, excused
         #: Recent lags are more often at fault, so weights fall with these ranks.
@@ -47,6 +53,8 @@ class Lineup:
         entries = [*self._lags(), *self._pairs(), *self._in_time(trials, elapsed)]
         self.suspects = [suspect for suspect, _ in entries]
         self.weights = np.array([weight for _, weight in entries])
+        if cause in self.lags and cause not in excused:
+            self.weights[self.lags.index(cause)] += self.weights.sum()
 
     def tests(self) -> Iterator[Test]:
         """Every suspect's own tests, and then each channel's F test, and Tsay's tests."""

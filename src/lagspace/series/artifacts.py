@@ -1,10 +1,10 @@
 """What recording does to a series: rounding, and the odd wild value."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from lagspace.runtime.types import Floats, Integers, Seed
+from lagspace.series.lags import SERIES, Lag
+from lagspace.series.recording import Recording
 
 #: Rounding finer than this share of the noise disturbs no test.
 NEGLIGIBLE_STEP = 0.05
@@ -32,8 +32,8 @@ def dithered(values: Floats, step: float, rng: Seed) -> Floats:
     return values + step * np.random.default_rng(rng).uniform(-0.5, 0.5, values.shape)
 
 
-def spikes(values: Floats, drivers: Iterable[Floats] = ()) -> Integers:
-    """The times of a few lone values far from both their neighbours, for no visible reason."""
+def spikes(values: Floats) -> Integers:
+    """The times of a few lone values far from both their neighbours."""
     steps = np.diff(values)
     known = np.abs(steps[~np.isnan(steps)])
     if len(known) < 20:
@@ -43,20 +43,21 @@ def spikes(values: Floats, drivers: Iterable[Floats] = ()) -> Integers:
     usual = np.quantile(known, 0.95)
     found = np.flatnonzero(height > SPIKE_HEIGHT * usual) + 1
     accidents = usual > 0 and len(found) <= max(1, MOST_SPIKES * len(known))
-    return found if accidents and not _have_a_cause(found, values, drivers) else found[:0]
+    return found if accidents else found[:0]
 
 
-def _have_a_cause(times: Integers, values: Floats, drivers: Iterable[Floats]) -> bool:
-    """Whether many of the times have nearly the same value in some lag, or in time itself."""
+def cause_of(times: Integers, recording: Recording) -> Lag | None:
+    """The lag in which many of the times have nearly the same value, if any; lag 0 for a burst."""
     from scipy.special import bdtrc
 
     if len(times) < 3:
-        return False
+        return None
     period = int(np.median(np.diff(times)))
-    searched = [(np.arange(len(values), dtype=float), [0]), (values, [*range(1, REACH), period])]
-    searched += [(driver, [*range(REACH)]) for driver in drivers]
+    clock = np.arange(len(recording.values), dtype=float)
+    searched = [(SERIES, clock, [0]), (SERIES, recording.values, [*range(1, REACH), period])]
+    searched += [(name, driver, [*range(REACH)]) for name, driver in recording.drivers.items()]
     chances = []
-    for channel, steps in searched:
+    for name, channel, steps in searched:
         ascending, earlier = np.sort(channel[~np.isnan(channel)]), times - np.c_[steps]
         before = np.sort(np.where(earlier >= 0, channel[earlier.clip(min=0)], np.nan))
         low, high = ascending.searchsorted(before), ascending.searchsorted(before, "right")
@@ -66,5 +67,7 @@ def _have_a_cause(times: Integers, values: Floats, drivers: Iterable[Floats]) ->
                 len(ascending), 1
             )
             widths[np.isnan(before[:, count - 1 :])] = 1
-            chances += [*len(times) * bdtrc(count - 2, len(times) - 1, widths.min(axis=1))]
-    return bool(min(chances) * len(chances) < LUCK)
+            luck = len(times) * bdtrc(count - 2, len(times) - 1, widths.min(axis=1))
+            chances += [(each, Lag(name, k)) for each, k in zip(luck, steps, strict=True)]
+    least, lag = min(chances)
+    return lag if least * len(chances) < LUCK else None
