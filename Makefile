@@ -1,13 +1,17 @@
 # Each target sets up what it needs in .venv. It takes Python 3.11 or later and a C compiler.
 PYTHON ?= python3
+# Found before .venv joins the path, where it would hide every other Python.
+BASE := $(shell command -v $(PYTHON) || echo $(PYTHON))
 BIN := .venv/bin
+RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+OUTDATED := $(shell test -x $(BIN)/python && ! $(BIN)/python $(RECENT) && echo outdated)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
 BENCHMARKS ?= counting bootstrap cross_validation building classical lyapunov reconstruction forecasting forecasting_drivers sweep
 STUDIES ?= calibration selection
 
-.PHONY: demo test lint docs bench studies reproduce wheel sanitize portability clean
+.PHONY: demo test lint docs bench studies reproduce wheel sanitize portability clean outdated
 
 demo: .venv/lagspace .venv/group-extras
 	$(BIN)/lagspace check src/lagspace/datasets/sunspots.csv
@@ -49,8 +53,10 @@ clean:
 	rm -rf .venv build dist out wheelhouse docs/_build src/*.egg-info
 	find src -name '*.so' -delete
 
-.venv/ready:
-	$(PYTHON) -m venv .venv
+.venv/ready: $(OUTDATED)
+	@"$(BASE)" $(RECENT) || { echo "lagspace needs Python 3.11 or later, but $(PYTHON) is" \
+	    "$$("$(BASE)" -V 2>&1). Name another, as in: make demo PYTHON=python3.13" >&2; exit 1; }
+	"$(BASE)" -m venv $(if $(OUTDATED),--clear) .venv
 	$(PIP) 'pip>=25.1'
 	@touch $@
 
