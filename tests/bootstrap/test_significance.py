@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from sklearn.neighbors import KNeighborsRegressor
 from statsmodels.tsa.ar_model import AutoReg
 
 import lagspace as ls
 from lagspace.bootstrap import surrogates
-from lagspace.bootstrap.loops import Loop
+from lagspace.bootstrap.loops import Loop, Loops
 from tests import processes
 
 X = ls.datasets.henon_sum(512, rng=1)
@@ -196,7 +197,7 @@ def test_a_surrogate_keeps_the_memory_of_a_series_with_every_other_value_missing
 def test_a_loop_draws_a_gap_as_the_ar_would():
     x, rng = processes.ar1(5000, 0, 0.8), np.random.default_rng(0)
     times = np.delete(np.arange(5000), 100)
-    loops = Loop.of(x[times], times).draw(rng, 500)
+    loops = Loops([Loop.of(x[times], times)]).draw(rng, 500)
     np.testing.assert_allclose(loops[0, times], x[times], atol=1e-12)
     assert loops[:, 100].mean() == pytest.approx(0.8 * (x[99] + x[101]) / 1.64, abs=0.15)
     assert loops[:, 100].var() == pytest.approx(1 / 1.64, rel=0.2)
@@ -215,3 +216,21 @@ def test_a_surrogate_keeps_each_trial_and_gap(null):
 
     found = ls.significance(trials, None, compared, null=null, n_resamples=5, rng=0)
     assert found["compared"].null_mean == pytest.approx(found["compared"].statistic, abs=0.5)
+
+
+@pytest.mark.parametrize("null", ["phase", "iaaft"])
+def test_trials_drawn_together_keep_their_own_level_and_memory(null):
+    rng = np.random.default_rng(0)
+    slopes = [0.8, -0.8] * 6
+    trials = [10 * k + lfilter([1], [1, -a], rng.normal(size=120)) for k, a in enumerate(slopes)]
+    trials[2][40] = trials[4][70] = np.nan
+    drawn = []
+    keep = lambda x, _: drawn.append(x) or rng.random()  # noqa: E731
+    ls.significance(trials, None, {"kept": keep}, null=null, n_resamples=9, rng=0)
+    for replicate in drawn[1:]:
+        for trial, surrogate, slope in zip(trials, replicate, slopes, strict=True):
+            centred = surrogate - np.nanmean(trial)
+            assert abs(np.nanmean(centred)) < 1
+            assert np.nanmean(centred[1:] * centred[:-1]) / np.nanvar(centred) / slope > 0.5
+            if null == "iaaft":
+                np.testing.assert_array_equal(np.sort(surrogate), np.sort(trial))

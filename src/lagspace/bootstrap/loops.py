@@ -4,6 +4,7 @@ A gap, or a jump from the last value round to the first, would put power at ever
 make each surrogate rougher than the data. So both are bridged, by draws from the trial's own AR.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,25 +47,55 @@ class Loop(NamedTuple):
         length = next_fast_len(len(line) + bridge, real=True) if bridge else len(line)
         return cls(values, places, length, polynomial, noise)
 
+
+class Loops:
+    """Loops of one length, with as many known values each, which are drawn together."""
+
+    def __init__(self, loops: Sequence[Loop]) -> None:
+        from scipy.sparse import csc_array
+
+        self.values = np.array([loop.values for loop in loops])
+        self.shape = len(loops), (length := loops[0].length)
+        #: With the loops end to end.
+        self.places = np.array([k * length + loop.places for k, loop in enumerate(loops)])
+        self.levels = self.values.mean(axis=1, keepdims=True)
+        self.known = np.zeros(len(loops) * length)
+        self.known[self.places] = self.values - self.levels
+        self.unknown = np.setdiff1d(np.arange(len(self.known)), self.places)
+        polynomials = np.zeros((len(loops), max(len(loop.polynomial) for loop in loops)))
+        for polynomial, loop in zip(polynomials, loops, strict=True):
+            polynomial[: len(loop.polynomial)] = loop.polynomial
+
+        def around(times: Integers, steps: int | Integers) -> Integers:
+            return np.asarray(times - times % length + (times + steps) % length)
+
+        # The AR's errors that the unknown values reach, and how those move them.
+        reach = np.arange(polynomials.shape[1])
+        times, rows = np.unique(around(self.unknown[:, np.newaxis], reach), return_inverse=True)
+        entries = rows.ravel(), np.arange(len(self.unknown)).repeat(len(reach))
+        weights = polynomials[self.unknown // length].ravel()
+        self.effects = csc_array((weights, entries), (len(times), len(self.unknown)))
+        self.errors = sum(
+            polynomials[times // length, k] * self.known[around(times, -k)] for k in reach.tolist()
+        )
+        self.noise = np.array([loop.noise for loop in loops])[times // length]
+
     def draw(self, generator: np.random.Generator, size: int) -> Floats:
-        """Whole loops, (size, length), with what is unknown drawn given what is known."""
+        """Whole loops, (size * loop, length), with what is unknown drawn given what is known."""
         from scipy.sparse import csc_array
         from scipy.sparse.linalg import splu
 
-        level = self.values.mean()
-        loops = np.zeros((size, self.length))
-        loops[:, self.places] = self.values - level
-        unknown = np.setdiff1d(np.arange(self.length), self.places)
-        if len(unknown):
+        loops, effects = np.tile(self.known, (size, 1)), self.effects
+        if len(self.unknown):
             # Least squares brings the AR's errors as near as it can to a fresh draw of its shocks.
-            reach = np.arange(len(self.polynomial))
-            times, rows = np.unique(np.add.outer(unknown, reach) % self.length, return_inverse=True)
-            columns = np.arange(len(unknown)).repeat(len(reach))
-            effects = csc_array((np.tile(self.polynomial, len(unknown)), (rows.ravel(), columns)))
-            errors = sum(a * loops[:, times - k] for k, a in enumerate(self.polynomial))
-            wanted = generator.normal(0, self.noise, (size, len(times))) - errors
-            loops[:, unknown] = splu(csc_array(effects.T @ effects)).solve(effects.T @ wanted.T).T
-        return np.asarray(loops + level)
+            wanted = generator.normal(0, self.noise, (size, len(self.noise))) - self.errors
+            solver = splu(csc_array(effects.T @ effects))
+            loops[:, self.unknown] = solver.solve(effects.T @ wanted.T).T
+        return np.reshape(loops.reshape(size, *self.shape) + self.levels, (-1, self.shape[1]))
+
+    def known_part(self, batch: Floats) -> Floats:
+        """What a batch like that of `draw` has at the known places, as (size, loop, place)."""
+        return batch.reshape(-1, len(self.known))[:, self.places]
 
 
 def _autoregression(trial: Recording) -> tuple[Floats, float]:

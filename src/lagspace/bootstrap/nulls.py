@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from lagspace.bootstrap import surrogates
-from lagspace.bootstrap.loops import Loop
+from lagspace.bootstrap.loops import Loop, Loops
 from lagspace.models import least_squares
 from lagspace.models.model import Assessment
 from lagspace.runtime.types import Floats, Integers
@@ -143,29 +143,36 @@ class Phase(Null):
 
     def draw(self, generator: np.random.Generator, size: int) -> Replicates:
         x = np.tile(self.recording.values, (size, 1))
-        for times, loop in self._trials:
-            x[:, times] = self._surrogates(loop, generator, size)
+        for times, loops in self._trials:
+            x[:, times] = self._surrogates(loops, generator, size)
         return self._predicted(x)
 
-    def _surrogates(self, loop: Loop, generator: np.random.Generator, size: int) -> Floats:
-        batch = surrogates.phase_randomized(loop.draw(generator, size), generator, size)
-        return batch[:, loop.places]
+    def _surrogates(self, loops: Loops, generator: np.random.Generator, size: int) -> Floats:
+        whole = loops.draw(generator, size)
+        return loops.known_part(surrogates.phase_randomized(whole, generator, len(whole)))
 
     @cached_property
-    def _trials(self) -> list[tuple[Integers, Loop]]:
-        """A spectrum belongs to one trial."""
+    def _trials(self) -> list[tuple[Integers, Loops]]:
+        """A spectrum belongs to one trial. Trials of one shape are stacked."""
         values = self.recording.values
-        trials = _by_trial(self.recording, np.flatnonzero(~np.isnan(values)))
-        return [(times, Loop.of(values[times], times)) for times in trials]
+        alike: dict[tuple[int, int], list[tuple[Integers, Loop]]] = {}
+        for times in _by_trial(self.recording, np.flatnonzero(~np.isnan(values))):
+            loop = Loop.of(values[times], times)
+            alike.setdefault((loop.length, len(times)), []).append((times, loop))
+        return [
+            (np.array([times for times, _ in group]), Loops([loop for _, loop in group]))
+            for group in alike.values()
+        ]
 
 
 class Iaaft(Phase):
     hypothesis = "linearly filtered Gaussian noise, seen through a monotone function"
     keeps_values = True
 
-    def _surrogates(self, loop: Loop, generator: np.random.Generator, size: int) -> Floats:
-        batch = surrogates.iaaft(loop.draw(generator, size), generator, size)
-        return surrogates.in_order_of(batch[:, loop.places], np.sort(loop.values))
+    def _surrogates(self, loops: Loops, generator: np.random.Generator, size: int) -> Floats:
+        whole = loops.draw(generator, size)
+        batch = loops.known_part(surrogates.iaaft(whole, generator, len(whole)))
+        return surrogates.in_order_of(batch, np.sort(loops.values))
 
 
 def _by_trial(recording: Recording, times: Integers) -> list[Integers]:

@@ -52,5 +52,5 @@ def iaaft(values: Floats, generator: np.random.Generator, size: int) -> Floats:
 def in_order_of(batch: Floats, ascending: Floats) -> Floats:
     """Sorted values, put in the order of each series in a batch."""
     ranked = np.empty(batch.shape)
-    np.put_along_axis(ranked, batch.argsort(), ascending, axis=1)
+    np.put_along_axis(ranked, batch.argsort(), ascending, axis=-1)
     return ranked
