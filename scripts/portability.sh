@@ -12,10 +12,11 @@ sys.exit(pytest.main(['-q', 'tests/neighbors']))"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 headers=$(python -c "import sysconfig; print(sysconfig.get_path('include'))")
-for kernel in $(find src -name '*.pyx' ! -name '*_avx2.pyx'); do
+numpy=$(python -c "import numpy; print(numpy.get_include())")
+for kernel in $(find src -name '*.pyx' ! -name '*_avx*.pyx'); do
     cython -3 -X boundscheck=False -I src "$kernel" -o "$work/kernel.c"
     aarch64-linux-gnu-gcc -O2 -Werror=implicit-function-declaration -fPIC -shared \
-        -DPy_LIMITED_API=0x030B0000 -I "$headers" -I src/lagspace/runtime \
+        -DPy_LIMITED_API=0x030B0000 -I "$headers" -I "$numpy" -I src/lagspace/runtime \
         "$work/kernel.c" -o "$work/kernel.so"
     echo "aarch64: $kernel"
 done

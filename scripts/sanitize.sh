@@ -16,4 +16,5 @@ LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.
     python -c "
 import sys, lagspace, pytest
 assert lagspace.__file__.startswith('$work'), 'the instrumented build was not imported'
-sys.exit(pytest.main(['-q', '--capture=sys', 'tests/neighbors', 'tests/smoothing', 'tests/models']))"
+folders = 'runtime', 'neighbors', 'smoothing', 'models', 'selection'
+sys.exit(pytest.main(['-q', '--capture=sys', *(f'tests/{each}' for each in folders)]))"

@@ -5,9 +5,9 @@ set -euo pipefail
 rm -rf dist wheelhouse
 python -m build --quiet
 if [ "$(uname)" = Linux ]; then
-    auditwheel repair --wheel-dir wheelhouse dist/*-abi3-*.whl
+    auditwheel repair --wheel-dir wheelhouse dist/*.whl
 else
-    mkdir wheelhouse && cp dist/*-abi3-*.whl wheelhouse
+    mkdir wheelhouse && cp dist/*.whl wheelhouse
 fi
 
 elsewhere=$(mktemp -d)

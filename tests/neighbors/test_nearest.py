@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lagspace.neighbors.nearest import Nearest
+from lagspace.neighbors.nearest import Nearest, closest
 
 RAMP = np.arange(100.0)
 
@@ -30,3 +30,18 @@ def test_a_draw_covers_the_ball_or_takes_the_nearest():
     found, empty = Nearest(RAMP[:, None], RAMP).draw(queries, 2, np.random.default_rng(0))
     assert set(found[:-1]) == {48, 49, 50, 51, 52}
     assert (found[-1], empty.sum()) == (99, 1)
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("seed", range(24))
+def test_the_closest_equals_a_search_of_every_pair(seed):
+    rng = np.random.default_rng(seed)
+    n, dim, theiler = rng.choice([2, 32, 33, 700]), rng.choice([1, 2, 9]), rng.choice([0, 3, 90])
+    x = rng.normal(size=(n, dim))
+    points = [x, x.round(), x.cumsum(axis=0), 0 * x][seed % 4]
+    clock, rows = np.arange(n, dtype=float), np.arange(0, n, 2)
+    distances = np.linalg.norm(points[rows, None] - points, axis=2)
+    distances[abs(clock[rows, None] - clock) <= theiler] = np.inf
+    found, positions = closest(points, clock, rows, theiler)
+    np.testing.assert_allclose(found, distances.min(axis=1))
+    np.testing.assert_allclose(found, distances[np.arange(len(rows)), positions])

@@ -99,10 +99,10 @@ def test_gaps_are_left_out_but_keep_their_place_in_time():
     assert ls.count_pairs(masked, 1) == plain.count(points, 1)
 
 
-@pytest.mark.parametrize("shared_rows", [100, 2**15])
+@pytest.mark.parametrize("limit", ["SHARED_PASS_ROWS", "SWEEP_ROWS", "TASK_VISITS"])
 @pytest.mark.parametrize("subsets", [[[0], [0, 1], [2, 0, 1]], [[], [1], [0, 2], [1, 2]]])
-def test_batches_lags_and_subsets(monkeypatch, shared_rows, subsets):
-    monkeypatch.setattr(pairs, "SHARED_PASS_ROWS", shared_rows)
+def test_batches_lags_and_subsets(monkeypatch, limit, subsets):
+    monkeypatch.setattr(pairs, limit, 100)
     rng = np.random.default_rng(1)
     batch, fixed, radii = rng.normal(size=(3, 1400)), rng.normal(size=1400), [0.1, 0.5, 2]
     rows = np.flatnonzero(rng.random(1400) < 0.9)[5:]
@@ -114,6 +114,25 @@ def test_batches_lags_and_subsets(monkeypatch, shared_rows, subsets):
         sizes = np.array([radius, radius, 0.7])
         expected = [plain.count(table[:, each], sizes[each], 2, rows) for each in subsets]
         assert found.tolist() == expected
+
+
+@pytest.mark.parametrize("common", [[], [0], [1]])
+def test_columns_that_serve_a_whole_batch(common):
+    rng = np.random.default_rng(2)
+    batch, fixed = rng.normal(size=(3, 1300)), rng.normal(size=(3, 1300)).cumsum(axis=1) / 9
+    columns = [Variable(batch).within(0.4), *(Variable(each).within(0.4) for each in fixed)]
+    subsets = [sorted({*common, *each}) for each in ([1], [0, 1], [2, 3], [0, 2, 3], [3])]
+    for x, found in zip(batch, pairs.count_close(columns, subsets, np.arange(1300)), strict=True):
+        table = np.column_stack([x, *fixed])
+        assert found.tolist() == [plain.count(table[:, each], 0.4) for each in subsets]
+
+
+@pytest.mark.parametrize("n", [4095, 4096, 4097, 65_536, 70_000])
+@pytest.mark.parametrize("m", [1, 2, 4])
+def test_deep_sweeps_and_sparse_leaves_agree_with_scipy(n, m):
+    points = np.random.default_rng(n).integers(n // 20 ** (m // 2), size=(n, m)).astype(float)
+    expected = len(cKDTree(points).query_pairs(2, p=np.inf, output_type="ndarray"))
+    assert ls.count_pairs(points, 2) == expected > 0
 
 
 def test_threads_agree_with_scipy_in_linear_memory():

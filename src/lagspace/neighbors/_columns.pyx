@@ -7,10 +7,10 @@ Finding the windows is the counter's only floating-point step, so "close" has on
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
-from lagspace.runtime.simd cimport count_within4
+from lagspace.runtime.simd cimport count_within8
 
 cdef enum:
-    STRANDS = 4
+    STRANDS = 8
     BLOCK = 256  # points sent down the tree together, so that their loads overlap
 
 
@@ -73,8 +73,7 @@ cdef inline Py_ssize_t window_end(const double* ascending, Py_ssize_t n, double 
     """The first rank too far above r, searching from `end`."""
     cdef int step
     while end + 8 <= n:  # eight at a time leaves little to mispredict
-        step = (count_within4(ascending + end, ascending[r], radius)
-                + count_within4(ascending + end + 4, ascending[r], radius))
+        step = count_within8(ascending + end, ascending[r], radius)
         end += step
         if step < 8:
             return end

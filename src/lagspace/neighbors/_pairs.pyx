@@ -13,12 +13,14 @@ Every array has a leading batch axis, and one of length 1 serves the whole batch
 
 from numpy import empty, intc
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uintptr_t
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from lagspace.runtime.simd cimport (
-    Bits, Tally, bits_and, bits_load, bits_store, bits_xor, tally_add, tally_total, tally_zero,
+    Bits, Tally, bits_and, bits_load, bits_store, bits_xor, ones,
+    tally_add, tally_total, tally_zero,
 )
 
 cdef enum:
@@ -28,6 +30,8 @@ cdef enum:
     SHORT_RUN = 16  # entries of `below` written at once, where a leaf's ranks are dense
     LONG_RUN = 64  # and where they are sparse
     ALIGNMENT = 64
+    SPARSE = 32  # ranks to a point, past which `below` has an entry for each 64 ranks only
+    KEPT_SETS = 1 << 18  # the most neighbour sets, of 64 bytes, that are kept over a batch
 
 cdef enum Relation:
     APART
@@ -58,7 +62,12 @@ cdef struct Column:
     # Of the target leaf:
     int first_rank, last_rank
     uint16_t* below  # below[r]: how many of its points rank under first_rank + r
+    bint sparse
+    uint64_t* marks  # if so, a bit for each of its ranks
     Bits* prefix
+    # If the column serves a whole batch, every point's set, and each chunk's size or else -1:
+    Bits* kept_sets
+    int* kept_sizes
     # Of the query leaf against the target:
     Relation relation
     bint wants_sets, wants_size
@@ -94,37 +103,56 @@ cdef inline Arranged view(const int* storage, Py_ssize_t points) noexcept nogil:
 
 
 def arrange(columns, const int[::1] slots, const int[::1] starts):
-    """Each column, leaf by leaf. slots[t] is 512 * leaf + place for a row at time t, or else -1."""
-    cdef Py_ssize_t leaves = starts.shape[0] - 1
-    arranged = []
-    for _, order, _, windows, lag in columns:
-        arranged.append(empty((len(windows), 4 * (starts[leaves] + leaves)), intc))
-        arrange_one(order, windows, lag, slots, starts, arranged[len(arranged) - 1])
-    return arranged
+    """A row for each table of each column, leaf by leaf; and how many tables each column has.
+
+    slots[t] is 512 * leaf + place for a row at time t, or else -1.
+    """
+    cdef Py_ssize_t leaves = starts.shape[0] - 1, row = 0
+    cdef Py_buffer order, windows  # a memoryview costs as much as arranging a short column
+    cdef list batches = [len(column[3]) for column in columns]
+    arranged = empty((sum(batches), 4 * (starts[leaves] + leaves)), intc)
+    cdef int[:, ::1] storage = arranged
+    cdef int* cursor = <int*>allocate(leaves * sizeof(int))
+    memset(&order, 0, sizeof(order))
+    memset(&windows, 0, sizeof(windows))
+    try:
+        for column in columns:
+            PyObject_GetBuffer(column[1], &order, PyBUF_C_CONTIGUOUS)
+            PyObject_GetBuffer(column[3], &windows, PyBUF_C_CONTIGUOUS)
+            arrange_one(&order, &windows, column[4], &slots[0], &starts[0], leaves, cursor,
+                        &storage[row, 0])
+            row += windows.shape[0]
+            PyBuffer_Release(&order)
+            PyBuffer_Release(&windows)
+    finally:
+        PyBuffer_Release(&order)
+        PyBuffer_Release(&windows)
+        free(cursor)
+    return arranged, batches
 
 
-cdef arrange_one(const int[:, ::1] order, const int[:, :, ::1] windows, Py_ssize_t lag,
-                 const int[::1] slots, const int[::1] starts, int[:, ::1] storage):
-    cdef Py_ssize_t b, leaf, first, last, leaves = starts.shape[0] - 1
+cdef void arrange_one(const Py_buffer* order, const Py_buffer* windows, Py_ssize_t lag,
+                      const int* slots, const int* starts, Py_ssize_t leaves, int* cursor,
+                      int* storage) noexcept:
+    cdef Py_ssize_t b, leaf, first, last
     cdef Arranged column
     cdef Sorted source
-    cdef int* cursor = <int*>allocate(leaves * sizeof(int))
     source.size, source.lag = order.shape[1], lag
     with nogil:
-        for b in range(storage.shape[0]):
-            column = view(&storage[b, 0], starts[leaves])
-            source.times = &order[b % order.shape[0], 0]
-            source.low, source.high = &windows[b, 0, 0], &windows[b, 1, 0]
+        for b in range(windows.shape[0]):
+            column = view(storage + b * 4 * (starts[leaves] + leaves), starts[leaves])
+            source.times = <int*>order.buf + b % order.shape[0] * source.size
+            source.low = <int*>windows.buf + 2 * b * source.size
+            source.high = source.low + source.size
             if leaves == 1:
-                deal(source, &slots[0], NULL, NULL, column)
+                deal(source, slots, NULL, NULL, column)
             else:
-                memcpy(cursor, &starts[0], leaves * sizeof(int))
-                deal(source, &slots[0], &starts[0], cursor, column)
+                memcpy(cursor, starts, leaves * sizeof(int))
+                deal(source, slots, starts, cursor, column)
             for leaf in range(leaves):
                 first, last = column.rank[starts[leaf]], column.rank[starts[leaf + 1] - 1]
                 column.reach[leaf] = Reach(source.low[first], source.high[first],
                                            source.low[last], source.high[last])
-    free(cursor)
 
 
 cdef inline void deal(Sorted source, const int* slots, const int* starts, int* cursor,
@@ -154,36 +182,48 @@ cdef inline void deal(Sorted source, const int* slots, const int* starts, int* c
             column.low[place], column.high[place] = source.low[ranks[k]], source.high[ranks[k]]
 
 
-def count_leaves(list arranged, list subsets, const int[::1] starts, Py_ssize_t ranks,
-                 int first_leaf, int stop_leaf, int64_t[:, ::1] counts):
-    """Add to counts[b, s] twice the pairs, close in subset s, whose later leaf is in the range.
+def count_leaves(const int[:, ::1] arranged, list batches, list subsets, const int[::1] starts,
+                 Py_ssize_t ranks, int first_leaf, int stop_leaf, int64_t[:, ::1] counts):
+    """Set zeroed counts[b, s] to the pairs, close in subset s, whose later leaf is in the range.
 
     `subsets` lists each subset as its length and then its columns; ranks are below `ranks`.
     """
-    cdef Job job = Job(NULL, NULL, len(arranged), counts.shape[1], &starts[0])
-    cdef const int[:, ::1] storage
-    cdef Py_ssize_t b, c, points = starts[starts.shape[0] - 1]
-    cdef Py_ssize_t below_size = ranks + 2 * LONG_RUN
+    cdef Job job = Job(NULL, NULL, len(batches), counts.shape[1], &starts[0])
+    cdef Py_ssize_t b, c, row = 0, points = starts[starts.shape[0] - 1]
+    cdef Py_ssize_t words = ranks // 64 + 2
+    cdef Py_ssize_t below_size = max(min(ranks, SPARSE * LEAF), words) + 2 * LONG_RUN
+    cdef Py_ssize_t chunks = stop_leaf * (LEAF // CHUNK)
+    cdef Py_ssize_t kept = count_kept(batches, counts.shape[0], starts[stop_leaf])
     cdef int target
     cdef Column* column
     cdef void* memory = allocate(
         ALIGNMENT + job.n_subsets * sizeof(Subset) + 2 * len(subsets) * sizeof(int)
-        + job.n_columns * ((LEAF + 1 + CHUNK) * sizeof(Bits) + sizeof(Column) + 2 * below_size))
+        + kept * (starts[stop_leaf] * sizeof(Bits) + chunks * sizeof(int))
+        + job.n_columns * ((LEAF + 1 + CHUNK) * sizeof(Bits) + sizeof(Column))
+        + job.n_columns * (words * sizeof(uint64_t) + below_size * sizeof(uint16_t)))
     cdef Bits* bits = <Bits*>((<uintptr_t>memory // ALIGNMENT + 1) * ALIGNMENT)
-    job.columns = <Column*>(bits + job.n_columns * (LEAF + 1 + CHUNK))
+    cdef Bits* kept_sets = bits + job.n_columns * (LEAF + 1 + CHUNK)
+    cdef uint64_t* marks = <uint64_t*>(kept_sets + kept * starts[stop_leaf])
+    job.columns = <Column*>(marks + job.n_columns * words)
     job.subsets = <Subset*>(job.columns + job.n_columns)
     cdef int* listed = <int*>(job.subsets + job.n_subsets)
     cdef int* open_columns = listed + len(subsets)
+    cdef int* kept_sizes = open_columns + len(subsets)
+    cdef uint16_t* below = <uint16_t*>(kept_sizes + kept * chunks)
     try:
         for c in range(len(subsets)):
             listed[c] = subsets[c]
         for c in range(job.n_columns):
-            storage, column = arranged[c], &job.columns[c]
-            column.storage = &storage[0, 0]
-            column.batch_stride = storage.shape[1] if storage.shape[0] > 1 else 0
+            column = &job.columns[c]
+            column.storage = &arranged[row, 0]
+            column.batch_stride = arranged.shape[1] if batches[c] > 1 else 0
+            row += <Py_ssize_t>batches[c]
             column.prefix = bits + c * (LEAF + 1 + CHUNK)
-            column.sets = column.prefix + LEAF + 1
-            column.below = <uint16_t*>(open_columns + len(subsets)) + c * below_size
+            column.below, column.marks = below + c * below_size, marks + c * words
+            column.kept_sets = NULL
+            if kept and not column.batch_stride:
+                column.kept_sets, column.kept_sizes = kept_sets, kept_sizes
+                kept_sets, kept_sizes = kept_sets + starts[stop_leaf], kept_sizes + chunks
         with nogil:
             read_subsets(&job, listed, open_columns)
             for target in range(first_leaf, stop_leaf):
@@ -193,9 +233,20 @@ def count_leaves(list arranged, list subsets, const int[::1] starts, Py_ssize_t 
                         if b == 0 or column.batch_stride:
                             column.arranged = view(column.storage + b * column.batch_stride, points)
                             index_leaf(column, starts[target], starts[target + 1] - starts[target])
+                            if column.kept_sets:
+                                memset(column.kept_sizes, -1, chunks * sizeof(int))
                     count_target(&job, target, &counts[b, 0])
+            for b in range(counts.shape[0]):
+                for c in range(job.n_subsets):
+                    counts[b, c] //= 2  # each pair was met from both ends
     finally:
         free(memory)
+
+
+cdef Py_ssize_t count_kept(list batches, Py_ssize_t batch, Py_ssize_t points):
+    """How many columns keep their sets: all that serve a whole batch, if there is room."""
+    cdef Py_ssize_t shared = batches.count(1) if batch > 1 else 0
+    return shared if shared * points <= KEPT_SETS else 0
 
 
 cdef void* allocate(size_t size) except NULL:
@@ -231,16 +282,25 @@ cdef void index_leaf(Column* column, int start, int size) noexcept nogil:
         lowest = bits_xor(lowest, bits_load(ONE_BIT[member[p] & 7] + 64 - (member[p] >> 3)))
     bits_store(prefix + size, lowest)
     column.first_rank, column.last_rank = rank[0], rank[size - 1]
-    if column.last_rank - column.first_rank < 6 * size:
-        count_below(rank, size, column.below, SHORT_RUN)
+    cdef Py_ssize_t r, span = column.last_rank + 1 - column.first_rank
+    column.sparse = span > SPARSE * size
+    if column.sparse:
+        count_below(rank, size, column.below, 6, SHORT_RUN)
+        memset(column.marks, 0, (span // 64 + 1) * sizeof(uint64_t))
+        for p in range(size):
+            r = rank[p] - column.first_rank
+            column.marks[r >> 6] |= <uint64_t>1 << (r & 63)
+    elif span < 6 * size:
+        count_below(rank, size, column.below, 0, SHORT_RUN)
     else:
-        count_below(rank, size, column.below, LONG_RUN)
+        count_below(rank, size, column.below, 0, LONG_RUN)
 
 
-cdef inline void count_below(const int* rank, int size, uint16_t* below, int run) noexcept nogil:
+cdef inline void count_below(const int* rank, int size, uint16_t* below, int shift,
+                             int run) noexcept nogil:
     cdef Py_ssize_t p, k, end, r = 0, first = rank[0]
     for p in range(size):
-        end = rank[p] - first + 1
+        end = (rank[p] - first >> shift) + 1
         while r < end:  # a whole run at a time; the next point overwrites the excess
             for k in range(run):
                 below[r + k] = <uint16_t>p
@@ -306,14 +366,20 @@ cdef inline int select_points(const Job* job, int query, int* points) noexcept n
     cdef int start = job.starts[query], size = job.starts[query + 1] - start
     cdef const int* low
     cdef const int* high
+    cdef bint whole = True
     for i in range(size):
-        reaches[i] = 1
+        reaches[i], points[i] = 1, start + i
     for c in range(job.n_columns):
         if job.columns[c].in_every_subset and job.columns[c].relation == PARTLY:
             low, high = job.columns[c].arranged.low + start, job.columns[c].arranged.high + start
             first, last = job.columns[c].first_rank, job.columns[c].last_rank
-            for i in range(size):
-                reaches[i] &= (high[i] > first) & (low[i] <= last)
+            if (job.columns[c].arranged.reach[query].lowest_high <= first
+                    or job.columns[c].arranged.reach[query].highest_low > last):
+                whole = False
+                for i in range(size):
+                    reaches[i] &= (high[i] > first) & (low[i] <= last)
+    if whole:
+        return size
     for i in range(size):
         points[found] = start + i
         found += reaches[i]
@@ -324,12 +390,26 @@ cdef void count_query(Job* job, int query, int target_size, int weight,
                       int64_t* counts) noexcept nogil:
     cdef int points[LEAF + 1]
     cdef int c, s, size, done = 0, found = select_points(job, query, points)
+    cdef int start = job.starts[query]
     cdef Subset* subset
+    cdef Column* column
+    cdef int* kept_size
+    cdef bint whole = found == job.starts[query + 1] - start
     while done < found:
         size = min(<int>CHUNK, found - done)
         for c in range(job.n_columns):
-            if job.columns[c].wants_size:
-                find_neighbors(&job.columns[c], points + done, size)
+            column = &job.columns[c]
+            if not column.wants_size:
+                continue
+            if column.kept_sets and whole:
+                column.sets, column.wants_sets = column.kept_sets + start + done, True
+                kept_size = column.kept_sizes + (query * LEAF + done) // CHUNK
+                if kept_size[0] < 0:
+                    kept_size[0] = find_neighbors(column, points + done, size, whole)
+                column.size = kept_size[0]
+            else:
+                column.sets = column.prefix + LEAF + 1
+                column.size = find_neighbors(column, points + done, size, whole)
         for s in range(job.n_subsets):
             subset = &job.subsets[s]
             if subset.n_open == 0:
@@ -346,19 +426,26 @@ cdef inline int clamp(int value, int most) noexcept nogil:
     return min(max(value, least), most)
 
 
-cdef inline void find_neighbors(Column* column, const int* points, int size) noexcept nogil:
+cdef inline int ranked_under(const uint16_t* below, const uint64_t* marks,
+                             unsigned int r) noexcept nogil:
+    return below[r >> 6] + ones(marks[r >> 6] & (<uint64_t>1 << (r & 63)) - 1)
+
+
+cdef inline int find_neighbors(const Column* column, const int* points, int size,
+                               bint consecutive) noexcept nogil:
     """Each point's neighbours in the target leaf: their total number and, if wanted, the sets."""
     cdef const int* low = column.arranged.low
     cdef const int* high = column.arranged.high
     cdef const uint16_t* below = column.below
     cdef const Bits* prefix = column.prefix
     cdef Bits* sets = column.sets
-    cdef bint wants_sets = column.wants_sets
+    cdef const uint64_t* marks = column.marks
+    cdef bint wants_sets = column.wants_sets, sparse = column.sparse
     cdef int first = column.first_rank, span = column.last_rank + 1 - first
     cdef Py_ssize_t i, start, stop, total = 0
     cdef unsigned int starts[CHUNK]
     cdef unsigned int stops[CHUNK]
-    if points[size - 1] - points[0] == size - 1:  # consecutive, which the compiler vectorises
+    if consecutive:  # which the compiler vectorises
         low, high = low + points[0], high + points[0]
         for i in range(size):
             starts[i], stops[i] = clamp(low[i] - first, span), clamp(high[i] - first, span)
@@ -367,11 +454,15 @@ cdef inline void find_neighbors(Column* column, const int* points, int size) noe
             starts[i] = clamp(low[points[i]] - first, span)
             stops[i] = clamp(high[points[i]] - first, span)
     for i in range(size):
-        start, stop = below[starts[i]], below[stops[i]]
+        if sparse:
+            start = ranked_under(below, marks, starts[i])
+            stop = ranked_under(below, marks, stops[i])
+        else:
+            start, stop = below[starts[i]], below[stops[i]]
         total += stop - start
         if wants_sets:
             bits_store(sets + i, bits_xor(bits_load(prefix + start), bits_load(prefix + stop)))
-    column.size = total
+    return <int>total
 
 
 cdef inline Bits both(const Bits* a, const Bits* b) noexcept nogil:

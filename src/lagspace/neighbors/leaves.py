@@ -16,6 +16,8 @@ LEAF = 512
 #: A cell holds at most this many of the sample, and so about CELL_ROWS of the rows.
 CELL_SAMPLE = 28
 CELL_ROWS = 440
+#: A column is worth cutting into cells about this many windows wide.
+CELL_WINDOWS = 3
 
 
 class Leaves(NamedTuple):
@@ -26,13 +28,18 @@ class Leaves(NamedTuple):
 
 
 def leaves_in_order(times: Integers, length: int) -> Leaves:
-    """Full leaves of consecutive rows."""
-    starts = np.array([*range(0, len(times), LEAF), len(times)], np.intc)
-    return Leaves(_by_time(np.arange(len(times), dtype=np.intc), times, length), starts)
+    """Full leaves of consecutive rows. The odd rows come first, since that leaf is read most."""
+    spare = -len(times) % LEAF
+    starts = np.array([0, *range(LEAF - spare, len(times) + 1, LEAF)], np.intc)
+    slots = np.arange(len(times), dtype=np.intc)
+    if len(times) > LEAF:
+        slots[LEAF - spare :] += spare
+    return Leaves(_by_time(slots, times, length), starts)
 
 
 def leaves_in_space(times: Integers, length: int, columns: Sequence[Column]) -> Leaves:
     """The cells of a k-d tree on the first table of the batch."""
+    columns = _worth_splitting(columns, len(times) / CELL_ROWS)
     # Measured in radii, the tree splits first where most pairs can be ruled out.
     points = np.empty((len(columns), len(times)))
     with np.errstate(over="ignore"):
@@ -50,6 +57,19 @@ def leaves_in_space(times: Integers, length: int, columns: Sequence[Column]) -> 
     before = np.repeat(sizes.cumsum() - sizes - LEAF * first_leaf, leaves)
     starts = np.append(before + LEAF * np.arange(len(before)), len(times)).astype(np.intc)
     return Leaves(_by_time((LEAF * first_leaf).take(cell) + place, times, length), starts)
+
+
+def _worth_splitting(columns: Sequence[Column], cells: float) -> Sequence[Column]:
+    """The fewest columns with room for the cells, since each one multiplies a cell's neighbours."""
+    length = columns[0].values.shape[1]
+    middle = [column.windows[0, :, length // 2].tolist() for column in columns]
+    cuts = [max(length / (CELL_WINDOWS * max(high - low, 1)), 1) for low, high in middle]
+    chosen: list[Column] = []
+    for k in sorted(range(len(columns)), key=lambda k: -cuts[k]):
+        chosen.append(columns[k])
+        if (cells := cells / cuts[k]) <= 1 and len(chosen) > 1:
+            break
+    return chosen
 
 
 def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:

@@ -5,11 +5,27 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
+from lagspace.neighbors._closest import find, grow
+from lagspace.runtime.instructions import fastest
 from lagspace.runtime.types import Booleans, Floats, Integers
 from lagspace.runtime.workers import checkpoint, spans
 
 #: Queries times neighbours asked of the tree at once.
 BATCH = 2**14
+
+
+def closest(points: Floats, clock: Floats, rows: Integers, theiler: int) -> tuple[Floats, Integers]:
+    """The Euclidean distance from some rows to their one nearest outside the window, and its row.
+
+    It is several times as fast as `Nearest`. A row with no such neighbour gets infinity and -1.
+    """
+    tree = fastest(grow)(np.ascontiguousarray(points.T))
+    squares, positions = np.empty(len(rows)), np.empty(len(rows), np.intp)
+    for span in spans(len(rows), 1024):
+        checkpoint()
+        queries, times = np.ascontiguousarray(points[rows[span]]), clock[rows[span]]
+        fastest(find)(tree, queries, times, clock, theiler, squares[span], positions[span])
+    return np.sqrt(squares), positions
 
 
 class Nearest:

@@ -1,21 +1,24 @@
 """The one counter: pairs of rows that are close in each of several subsets of columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lagspace.neighbors._pairs import arrange, count_leaves
+from lagspace.neighbors._sweep import count_one, count_two
 from lagspace.neighbors.columns import Column, Variable
 from lagspace.neighbors.leaves import LEAF, Leaves, leaves_in_order, leaves_in_space
 from lagspace.runtime.arguments import MAX_LAGS, check_integer
 from lagspace.runtime.instructions import fastest
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Counts, Floats, Integers, Ranks, Workers
-from lagspace.runtime.workers import run, spans
+from lagspace.runtime.workers import checkpoint, run, spans
 from lagspace.series.values import as_columns, per_column
 
+#: Past this many rows, sweeping one column or two costs less than their part in a shared pass.
+SWEEP_ROWS = 2**12
 #: Past this many rows, a tree for each subset saves more than a shared pass does.
 SHARED_PASS_ROWS = 2**15
 #: Visits of a point to a leaf's column that make a task of some tens of milliseconds.
@@ -99,12 +102,9 @@ def count_close(
     `clock` (by default, in time) are left out.
     """
     length = columns[0].values.shape[1]
-    if len(times) > SHARED_PASS_ROWS and len(subsets) > 1:
-        count = partial(_count_alone, columns, times, workers)
-        counts = np.hstack(np.broadcast_arrays(*run(count, subsets, label="Counting pairs")))
-    elif len(times) > LEAF and set(range(len(columns))).intersection(*filter(len, subsets)):
-        counts = _count(columns, subsets, leaves_in_space(times, length, columns), workers)
-    else:  # with no column in common no leaf can be skipped, so full leaves are best
+    if len(times) > LEAF:
+        counts = _count_in_groups(columns, subsets, times, workers)
+    else:
         counts = _count(columns, subsets, leaves_in_order(times, length), workers)
     if theiler:
         # Time is one more column: take away the pairs that are close in it too.
@@ -115,12 +115,41 @@ def count_close(
     return counts
 
 
-def _count_alone(
-    columns: Sequence[Column], times: Integers, workers: Workers, subset: Sequence[int]
+def _count_in_groups(
+    columns: Sequence[Column], subsets: Sequence[Sequence[int]], times: Integers, workers: Workers
 ) -> Counts:
-    if not subset:
+    """Each subset is counted alone where that is quicker, and the rest share a pass."""
+    widest = max(map(len, subsets))
+    swept = 2 if len(columns) <= 2 or len(times) > SWEEP_ROWS else -1
+    most = widest if len(times) > SHARED_PASS_ROWS else swept
+    groups = [[s] for s, subset in enumerate(subsets) if len(subset) <= most]
+    if widest > most:
+        groups.append([s for s, subset in enumerate(subsets) if len(subset) > most])
+    counts = np.empty((max(len(column.windows) for column in columns), len(subsets)), np.int64)
+    count = partial(_count_group, columns, times, workers)
+    tasks = [[subsets[s] for s in group] for group in groups]
+    for group, found in zip(groups, run(count, tasks, label="Counting pairs"), strict=True):
+        counts[:, group] = found
+    return counts
+
+
+def _count_group(
+    columns: Sequence[Column], times: Integers, workers: Workers, subsets: Sequence[Sequence[int]]
+) -> Counts:
+    place = {k: at for at, k in enumerate(sorted(set().union(*subsets)))}
+    columns, subsets = [columns[k] for k in place], [[place[k] for k in each] for each in subsets]
+    if not columns:
         return np.array([[len(times) * (len(times) - 1) // 2]])
-    return count_close([columns[k] for k in subset], [range(len(subset))], times, workers=workers)
+    if len(columns) <= 2:
+        counts = np.empty(max(len(column.windows) for column in columns), np.int64)
+        sweep: Callable[..., None] = count_one if len(columns) == 1 else count_two
+        fastest(sweep)(*columns, np.ascontiguousarray(times, np.intp), counts)
+        return counts[:, np.newaxis]
+    length = columns[0].values.shape[1]
+    if set(range(len(columns))).intersection(*filter(len, subsets)):
+        return _count(columns, subsets, leaves_in_space(times, length, columns), workers)
+    # With no column in common no leaf can be skipped, so full leaves are best.
+    return _count(columns, subsets, leaves_in_order(times, length), workers)
 
 
 def _count(
@@ -128,23 +157,21 @@ def _count(
 ) -> Counts:
     slots, starts = leaves
     points, n_leaves = starts.item(-1), len(starts) - 1
-    arranged = fastest(arrange)(columns, slots, starts)
+    arranged, batches = fastest(arrange)(columns, slots, starts)
     listed = [k for subset in subsets for k in (len(subset), *subset)]
-    shape = max(map(len, arranged)), len(subsets)
-    count = partial(_count_span, arranged, listed, starts, len(slots), shape)
+    shape = max(batches), len(subsets)
+    count = partial(_count_span, (arranged, batches, listed, starts, len(slots)), shape)
+    if n_leaves == 1 and not callable(workers):
+        checkpoint()
+        return count(slice(0, 1))
     tasks = spans(n_leaves, TASK_VISITS // (points * shape[0] * (len(columns) + len(subsets))))
     first, *others = run(count, tasks, workers, "Counting pairs")
-    return sum(others, first) // 2
+    return sum(others, first)
 
 
 def _count_span(
-    arranged: list[Ranks],
-    subsets: list[int],
-    starts: Ranks,
-    ranks: int,
-    shape: tuple[int, int],
-    span: slice,
+    job: tuple[Ranks, list[int], list[int], Ranks, int], shape: tuple[int, int], span: slice
 ) -> Counts:
     counts = np.zeros(shape, np.int64)
-    fastest(count_leaves)(arranged, subsets, starts, ranks, span.start, span.stop, counts)
+    fastest(count_leaves)(*job, span.start, span.stop, counts)
     return counts

@@ -1,23 +1,29 @@
-"""The run-time choice between a kernel's portable build and its AVX2 build."""
+"""The run-time choice among a kernel's builds."""
 
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeVar, cast
+from importlib.util import find_spec
+from typing import Any, TypeVar
 
-from lagspace.runtime._cpu import has_avx2
+from lagspace.runtime._cpu import vector_level
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
-AVAILABLE = ("portable", "avx2") if has_avx2() else ("portable",)
+#: What this processor can run, slowest first.
+AVAILABLE = ("portable", "avx2", "avx512")[: 1 + vector_level()]
 active = AVAILABLE[-1]
 
 
 def fastest(kernel: Kernel) -> Kernel:
-    """The build of a portable kernel that suits the active instruction set."""
-    return kernel if active == "portable" else cast(Kernel, _twin(kernel, active))
+    """The best build of a portable kernel that exists, up to the active instruction set."""
+    build: Kernel = _best_build(kernel, active)
+    return build
 
 
 @cache
-def _twin(kernel: Callable[..., Any], instructions: str) -> object:
-    return getattr(import_module(f"{kernel.__module__}_{instructions}"), kernel.__name__)
+def _best_build(kernel: Callable[..., Any], most: str) -> Any:
+    for instructions in AVAILABLE[AVAILABLE.index(most) : 0 : -1]:
+        if find_spec(name := f"{kernel.__module__}_{instructions}"):
+            return getattr(import_module(name), kernel.__name__)
+    return kernel

@@ -1,4 +1,4 @@
-/* Instruction-set primitives. Each kernel is compiled twice, with and without AVX2. */
+/* Instruction-set primitives. A kernel is written once on these, and compiled for each set. */
 #ifndef LAGSPACE_SIMD_H
 #define LAGSPACE_SIMD_H
 
@@ -15,19 +15,55 @@ static inline int cpu_has_avx2(void) {
     __cpuidex(extended, 7, 0);
     return (_xgetbv(0) & 6) == 6 && (extended[1] & 1 << 5);
 }
+static inline int cpu_has_avx512(void) {
+    const unsigned bmi2_f_dq_cd_bw_vl = 1u << 8 | 1u << 16 | 1u << 17 | 1u << 28 | 3u << 30;
+    int extended[4];
+    __cpuidex(extended, 7, 0);
+    return (_xgetbv(0) & 0xe6) == 0xe6 && (extended[2] & 1 << 14) &&
+           (extended[1] & bmi2_f_dq_cd_bw_vl) == bmi2_f_dq_cd_bw_vl;
+}
 #elif defined(__x86_64__)
 static inline int cpu_has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
            __builtin_cpu_supports("popcnt");
 }
+static inline int cpu_has_avx512(void) {
+    return __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512vl");
+}
 #else
 static inline int cpu_has_avx2(void) { return 0; }
+static inline int cpu_has_avx512(void) { return 0; }
+#endif
+
+#ifdef __AVX2__
+#include <immintrin.h>
 #endif
 
 /* Bits: a set of up to 512 points. Tally: a running count of the members of many sets.
-   Lanes: eight doubles, worked on together. */
-#ifdef __AVX2__
-#include <immintrin.h>
+   bits_add: the same 64 bytes, added as sixteen integers.
+   count_within8: how many of eight values exceed `base` by at most `radius`. */
+#if defined(__AVX512F__)
+
+typedef __m512i Bits;
+typedef __m512i Tally;
+
+static inline Bits bits_load(const void *from) { return _mm512_loadu_si512(from); }
+static inline void bits_store(void *to, Bits a) { _mm512_storeu_si512(to, a); }
+static inline Bits bits_and(Bits a, Bits b) { return _mm512_and_si512(a, b); }
+static inline Bits bits_xor(Bits a, Bits b) { return _mm512_xor_si512(a, b); }
+static inline Bits bits_add(Bits a, Bits b) { return _mm512_add_epi32(a, b); }
+static inline Tally tally_zero(void) { return _mm512_setzero_si512(); }
+static inline Tally tally_add(Tally tally, Bits a) {
+    return _mm512_add_epi64(tally, _mm512_popcnt_epi64(a));
+}
+static inline int64_t tally_total(Tally tally) { return _mm512_reduce_add_epi64(tally); }
+static inline int count_within8(const double *values, double base, double radius) {
+    __m512d gaps = _mm512_sub_pd(_mm512_loadu_pd(values), _mm512_set1_pd(base));
+    return _mm_popcnt_u32(_mm512_cmp_pd_mask(gaps, _mm512_set1_pd(radius), _CMP_LE_OQ));
+}
+
+#elif defined(__AVX2__)
 
 typedef struct { __m256i low, high; } Bits;
 typedef __m256i Tally;
@@ -45,6 +81,9 @@ static inline Bits bits_and(Bits a, Bits b) {
 }
 static inline Bits bits_xor(Bits a, Bits b) {
     return (Bits){_mm256_xor_si256(a.low, b.low), _mm256_xor_si256(a.high, b.high)};
+}
+static inline Bits bits_add(Bits a, Bits b) {
+    return (Bits){_mm256_add_epi32(a.low, b.low), _mm256_add_epi32(a.high, b.high)};
 }
 static inline __m256i ones_in_bytes(__m256i a) {
     const __m256i nibble = _mm256_set1_epi8(15);
@@ -64,12 +103,70 @@ static inline int64_t tally_total(Tally tally) {
     _mm256_storeu_si256((__m256i *)part, tally);
     return part[0] + part[1] + part[2] + part[3];
 }
-/* How many of four values exceed `base` by at most `radius`. */
 static inline int count_within4(const double *values, double base, double radius) {
     __m256d gaps = _mm256_sub_pd(_mm256_loadu_pd(values), _mm256_set1_pd(base));
     return _mm_popcnt_u32(
         _mm256_movemask_pd(_mm256_cmp_pd(gaps, _mm256_set1_pd(radius), _CMP_LE_OQ)));
 }
+static inline int count_within8(const double *values, double base, double radius) {
+    return count_within4(values, base, radius) + count_within4(values + 4, base, radius);
+}
+
+#else
+
+typedef struct { uint64_t word[8]; } Bits;
+typedef int64_t Tally;
+
+static inline Bits bits_load(const void *from) {
+    Bits a;
+    memcpy(&a, from, sizeof a);
+    return a;
+}
+static inline void bits_store(void *to, Bits a) { memcpy(to, &a, sizeof a); }
+static inline Bits bits_and(Bits a, Bits b) {
+    for (int i = 0; i < 8; i++) a.word[i] &= b.word[i];
+    return a;
+}
+static inline Bits bits_xor(Bits a, Bits b) {
+    for (int i = 0; i < 8; i++) a.word[i] ^= b.word[i];
+    return a;
+}
+static inline Bits bits_add(Bits a, Bits b) {
+    uint32_t x[16], y[16];
+    memcpy(x, &a, sizeof x);
+    memcpy(y, &b, sizeof y);
+    for (int i = 0; i < 16; i++) x[i] += y[i];
+    return bits_load(x);
+}
+static inline Tally tally_zero(void) { return 0; }
+/* Not the popcount builtin: at the x86-64 baseline that is a library call. */
+static inline Tally tally_add(Tally tally, Bits a) {
+    uint64_t bytes = 0;
+    for (int i = 0; i < 8; i++) {
+        uint64_t v = a.word[i] - (a.word[i] >> 1 & 0x5555555555555555u);
+        v = (v & 0x3333333333333333u) + (v >> 2 & 0x3333333333333333u);
+        bytes += (v + (v >> 4)) & 0x0f0f0f0f0f0f0f0fu;
+    }
+    bytes = (bytes + (bytes >> 8)) & 0x00ff00ff00ff00ffu;
+    return tally + (int64_t)(bytes * 0x0001000100010001u >> 48);
+}
+static inline int64_t tally_total(Tally tally) { return tally; }
+static inline int count_within8(const double *values, double base, double radius) {
+    int count = 0;
+    for (int i = 0; i < 8; i++) count += values[i] - base <= radius;
+    return count;
+}
+
+#endif
+
+#ifdef __AVX2__
+static inline int ones(uint64_t word) { return (int)_mm_popcnt_u64(word); }
+#else
+static inline int ones(uint64_t word) { return (int)tally_add(0, (Bits){{word}}); }
+#endif
+
+/* Lanes: eight doubles, worked on together. */
+#ifdef __AVX2__
 
 typedef struct { __m256d low, high; } Lanes;
 
@@ -96,42 +193,6 @@ static inline Lanes shift_to_exponent(Lanes a) {
 }
 
 #else
-
-typedef struct { uint64_t word[8]; } Bits;
-typedef int64_t Tally;
-
-static inline Bits bits_load(const void *from) {
-    Bits a;
-    memcpy(&a, from, sizeof a);
-    return a;
-}
-static inline void bits_store(void *to, Bits a) { memcpy(to, &a, sizeof a); }
-static inline Bits bits_and(Bits a, Bits b) {
-    for (int i = 0; i < 8; i++) a.word[i] &= b.word[i];
-    return a;
-}
-static inline Bits bits_xor(Bits a, Bits b) {
-    for (int i = 0; i < 8; i++) a.word[i] ^= b.word[i];
-    return a;
-}
-static inline Tally tally_zero(void) { return 0; }
-/* Not the popcount builtin: at the x86-64 baseline that is a library call. */
-static inline Tally tally_add(Tally tally, Bits a) {
-    uint64_t bytes = 0;
-    for (int i = 0; i < 8; i++) {
-        uint64_t v = a.word[i] - (a.word[i] >> 1 & 0x5555555555555555u);
-        v = (v & 0x3333333333333333u) + (v >> 2 & 0x3333333333333333u);
-        bytes += (v + (v >> 4)) & 0x0f0f0f0f0f0f0f0fu;
-    }
-    bytes = (bytes + (bytes >> 8)) & 0x00ff00ff00ff00ffu;
-    return tally + (int64_t)(bytes * 0x0001000100010001u >> 48);
-}
-static inline int64_t tally_total(Tally tally) { return tally; }
-static inline int count_within4(const double *values, double base, double radius) {
-    int count = 0;
-    for (int i = 0; i < 4; i++) count += values[i] - base <= radius;
-    return count;
-}
 
 typedef struct { double lane[8]; } Lanes;
 

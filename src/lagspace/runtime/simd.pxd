@@ -1,8 +1,10 @@
 cdef extern from "simd.h" nogil:
     bint cpu_has_avx2()
+    bint cpu_has_avx512()
     unsigned int flush_denormals()
     void restore_denormals(unsigned int mode)
-    int count_within4(const double* values, double base, double radius)
+    int count_within8(const double* values, double base, double radius)
+    int ones(unsigned long long word)
 
     ctypedef struct Bits:
         pass
@@ -10,6 +12,7 @@ cdef extern from "simd.h" nogil:
     void bits_store(void* target, Bits a)
     Bits bits_and(Bits a, Bits b)
     Bits bits_xor(Bits a, Bits b)
+    Bits bits_add(Bits a, Bits b)
 
     ctypedef struct Tally:
         pass

@@ -5,13 +5,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from inspect import signature
 from numbers import Real
 from time import monotonic
 from typing import Any, TypeVar
 
+from lagspace.runtime._buffers import REUSING, set_handler
 from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.types import Workers
 
@@ -56,12 +57,14 @@ def run(
         return _through_map(function, tasks, workers, label)
     threads = min(_thread_count(workers), len(tasks))
     if threads <= 1:
-        return _collect(map(function, tasks), len(tasks), label)
+        with _reusing_buffers():
+            return _collect(map(function, tasks), len(tasks), label)
     # A pool for each call: a shared one would hang in a forked child.
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(threads, initializer=_join_pool, initargs=(abandoned,))
     try:
-        return _collect(pool.map(function, tasks), len(tasks), label)
+        with _reusing_buffers():
+            return _collect(pool.map(function, tasks), len(tasks), label)
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
@@ -128,6 +131,17 @@ def _thread_count(workers: int) -> int:
 
 def _join_pool(abandoned: threading.Event) -> None:
     _thread.abandoned, _thread.quiet = abandoned, True
+    set_handler(REUSING)
+
+
+@contextmanager
+def _reusing_buffers() -> Iterator[None]:
+    """Each task's large arrays serve the next."""
+    before = set_handler(REUSING)
+    try:
+        yield
+    finally:
+        set_handler(before)
 
 
 def _collect(outcomes: Iterable[Outcome], total: int, label: str | None) -> list[Outcome]:

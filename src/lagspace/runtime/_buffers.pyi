@@ -1,0 +1,3 @@
+REUSING: object
+
+def set_handler(capsule: object) -> object: ...
