@@ -16,7 +16,7 @@ import pandas as pd
 import lagspace as ls
 from benchmarks.harness import geometric_mean, heading, real, row
 from lagspace.building.verdict import Judge
-from lagspace.models.polynomial import ar_by_aic
+from lagspace.models.ar import ar_by_aic
 from lagspace.series.inputs import as_recording
 from tests import equations, processes
 from tests.equations import EQUATIONS, LAGS

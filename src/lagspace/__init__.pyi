@@ -36,10 +36,10 @@ from .forecasting.forecaster import Forecaster as Forecaster
 from .forecasting.scores import Backtest as Backtest
 from .links.find import find_links as find_links
 from .links.network import Links as Links
+from .models.ar import AR as AR
 from .models.function import Function as Function
 from .models.kernel_ar import KernelAR as KernelAR
 from .models.model import Model as Model
-from .models.polynomial import AR as AR
 from .models.polynomial import Polynomial as Polynomial
 from .models.regressor import Regressor as Regressor
 from .neighbors.pairs import count_pairs as count_pairs

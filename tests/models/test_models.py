@@ -6,8 +6,8 @@ from statsmodels.tsa.ar_model import AutoReg, ar_select_order
 
 import lagspace as ls
 from lagspace.models import least_squares
+from lagspace.models.ar import ar_by_aic
 from lagspace.models.model import Model
-from lagspace.models.polynomial import ar_by_aic
 from lagspace.series.inputs import as_recording
 from tests import processes
 

@@ -9,8 +9,9 @@ from lagspace.building.search import LEAST_ROWS, Builder
 from lagspace.building.validation import extrapolates, fits_worse, linear_rival, validate
 from lagspace.building.verdict import Judge
 from lagspace.checking.reach import default_lags
+from lagspace.models.ar import ar_by_aic
 from lagspace.models.candidate import Candidate
-from lagspace.models.polynomial import Polynomial, ar_by_aic
+from lagspace.models.polynomial import Polynomial
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Lags, Seed, SeriesLike, Workers

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lagspace.building.search import Builder, Found
-from lagspace.models.polynomial import Polynomial, ar_by_aic
+from lagspace.models.ar import ar_by_aic
+from lagspace.models.polynomial import Polynomial
 from lagspace.models.terms import lags_of
 from lagspace.series.lags import SERIES, Lag
 from lagspace.series.patterns import trend_share

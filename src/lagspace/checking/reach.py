@@ -8,8 +8,8 @@ import pandas as pd
 from lagspace.checking.curves import Curves
 from lagspace.checking.drift import drift
 from lagspace.checking.patterns import dominant_cycle
+from lagspace.models.ar import AR, ar_by_aic
 from lagspace.models.candidate import Candidate
-from lagspace.models.polynomial import AR, ar_by_aic
 from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import SERIES, Lag, parse_lags, reach

@@ -14,8 +14,8 @@ from lagspace.forecasting.origins import Origins, band, validation_origins
 from lagspace.forecasting.rules import Given, Linear, Local, Process, Rule, predict_together
 from lagspace.forecasting.trends import Trend
 from lagspace.forecasting.warp import evening_warp
+from lagspace.models.ar import ar_by_aic
 from lagspace.models.model import Model
-from lagspace.models.polynomial import ar_by_aic
 from lagspace.runtime.types import Floats, Workers
 from lagspace.runtime.workers import run
 from lagspace.series.lags import SERIES, Lag, consecutive

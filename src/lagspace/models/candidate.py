@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from lagspace.models.adapters import Output, adapt, is_foreign
+from lagspace.models.ar import AR
 from lagspace.models.model import Assessment, Model
-from lagspace.models.polynomial import AR
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.inputs import channel
 from lagspace.series.lags import FITTED, Lag

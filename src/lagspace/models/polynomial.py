@@ -1,4 +1,4 @@
-"""Models that are linear in their coefficients: polynomials in the lags, and the AR."""
+"""Models that are linear in their coefficients: sums of products of lags and thresholds."""
 
 from collections.abc import Sequence
 from math import log10
@@ -17,13 +17,9 @@ from lagspace.models.text import formula, parse_terms, term_text
 from lagspace.models.tunable import TunableModel, Whitened
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Lags
-from lagspace.series.lags import SERIES, consecutive, lags_argument, parse_lags
+from lagspace.series.lags import SERIES, parse_lags
 from lagspace.series.recording import LagTable, Recording
 from lagspace.series.scale import EPSILON
-from lagspace.series.splits import evenly
-
-MAX_AIC_ORDER = 30
-AIC_ROWS = 20_000
 
 
 class Polynomial(TunableModel):
@@ -286,45 +282,3 @@ class Polynomial(TunableModel):
 
     def __repr__(self) -> str:
         return f"{self}: {self.equation}" if self.is_fitted else str(self)
-
-
-class AR(Polynomial):
-    """A linear autoregression with an intercept, fitted by least squares.
-
-    Parameters
-    ----------
-    lags : int or sequence
-        The order, or the lags themselves. A driver's lag is ``("name", k)``.
-    delay : int
-        The spacing of the lags, when `lags` is a number.
-
-    Notes
-    -----
-    The model is x = c + Σ aₖ xk + noise. It has the attributes of a `Polynomial`.
-
-    Examples
-    --------
-    >>> import lagspace as ls
-    >>> ls.AR(2).fit(ls.datasets.sunspots())
-    AR(2): x = 14.91 + 1.392 x1 - 0.6903 x2
-    """
-
-    def __init__(self, lags: Lags, *, delay: int = 1) -> None:
-        super().__init__(lags=lags, delay=delay)
-
-    def __str__(self) -> str:
-        return f"AR({lags_argument(self.inputs)})"
-
-
-def ar_by_aic(recording: Recording, delay: int = 1, most: int = MAX_AIC_ORDER) -> AR:
-    """The unfitted AR whose order has the lowest AIC, with every order scored on the same rows."""
-    length = len(recording.times((), least=4))
-    # However gappy the series, half its rows must survive the longest order and a few more lags.
-    longest = min(recording.affordable(delay) - 3, int(10 * log10(length)), length // 10)
-    lags = consecutive(min(longest, most), delay)
-    times = recording.times(lags)
-    table = recording.table(lags, times[evenly(len(times), AIC_ROWS)])
-    errors = least_squares.nested_errors(table.past, table.target)
-    errors = np.maximum(errors, EPSILON * errors[0] + np.finfo(float).tiny)  # an exact fit is done
-    aic = len(table.times) * np.log(errors) + 2 * np.arange(len(errors))
-    return AR(int(aic.argmin()), delay=delay)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lagspace.models.ar import AR
 from lagspace.models.kernel_ar import KernelAR
-from lagspace.models.polynomial import AR
 from lagspace.runtime.arguments import MAX_HORIZON, check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Integers, LagLike, Lags, SeriesLike, Workers

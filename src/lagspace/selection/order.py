@@ -7,8 +7,8 @@ import numpy as np
 
 from lagspace import defaults
 from lagspace.models import least_squares
+from lagspace.models.ar import AR
 from lagspace.models.kernel_ar import MAX_ROWS, KernelAR
-from lagspace.models.polynomial import AR
 from lagspace.runtime.arguments import MAX_LAGS, check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers

@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from lagspace.models.ar import AR
 from lagspace.models.kernel_ar import KernelAR
-from lagspace.models.polynomial import AR
 from lagspace.results.axes import BLUE, GREY, ORANGE, Axes, labelled, legend, literal
 from lagspace.results.result import Result, result
 from lagspace.runtime.types import LagLike
