@@ -170,3 +170,21 @@ def test_a_far_season_is_searched():
 def test_one_coincidence_of_rare_events_is_no_term():
     events = np.random.default_rng(0).random((10, 300)) < 0.05
     assert sum(not build(each).steps for each in events) >= 8
+
+
+def test_a_short_drifting_season_keeps_its_season_and_follows_its_level():
+    ratios = []
+    for seed in range(20):
+        season, drift, noise = np.random.default_rng(seed).standard_normal((3, 135))
+        x = np.resize(season[:12], 135) + np.cumsum(0.25 * drift) + 0.7 * noise
+        order = max(ar_select_order(x[:95], 9, "aic").ar_lags or [0])
+        models = build(x[:95], n_resamples=39).model, ls.AR(order).fit(x[:95])
+        ratios.append(np.divide(*(rmse((x - each.predict(x))[95:]) for each in models)))
+    assert max(ratios) < 1.1 and np.mean(ratios) < 0.9
+
+
+def test_the_linear_rival_of_a_gappy_series_is_no_constant():
+    x = processes.ar1(600, 0, 0.9)
+    x[np.random.default_rng(0).random(600) < 0.2] = np.nan
+    built = build(x)
+    assert built.linear_rmse == pytest.approx(built.rmse, rel=0.1)

@@ -6,7 +6,13 @@ from lagspace import defaults
 from lagspace.building.guarded import guarded
 from lagspace.building.result import Build, Step
 from lagspace.building.search import LEAST_ROWS, Builder
-from lagspace.building.validation import extrapolates, fits_worse, linear_rival, validate
+from lagspace.building.validation import (
+    fits_worse,
+    forecasts_worse,
+    lowest_aic,
+    validate,
+    with_lags_of,
+)
 from lagspace.building.verdict import Judge
 from lagspace.checking.reach import default_lags
 from lagspace.models.ar import ar_by_aic
@@ -120,9 +126,9 @@ def build_model(
         return guarded(builder.on_scale(earlier, found.model.transform).model)
 
     validation = validate(search, builder, clean, delay)
-    linear = linear_rival(builder, clean, delay)
-    worse = validation.favours_linear or fits_worse(builder, found, linear, clean)
-    worse = worse or extrapolates(found.model, validation, clean)
+    linear = with_lags_of(found.model, lowest_aic(builder, clean, delay)).fit(clean)
+    worse = fits_worse(builder, found, linear, clean)
+    worse = worse or forecasts_worse(found.model, validation, clean, delay)
     gave_way = worse and found.model.text != linear.text
     first = linear if gave_way else guarded(found.model.fit(clean))
     model, verdict, last = (judge.checked if gave_way else judge.repaired)(first, clean)
@@ -136,7 +142,7 @@ def build_model(
         terms=model.text,
         steps=_steps(model, last, clean),
         check=verdict,
-        rmse=validation.linear_rmse if gave_way else validation.rmse,
+        rmse=validation.rival_rmse if gave_way else validation.rmse,
         linear_rmse=validation.linear_rmse,
         held_out_rows=validation.rows,
         repaired=model is not first,

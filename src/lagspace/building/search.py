@@ -37,7 +37,7 @@ class Found(NamedTuple):
     """An equation, fitted to the rows that were searched."""
 
     model: Polynomial
-    #: What its terms and its scale were charged; and the same with AIC's 2 for a linear term.
+    #: What its terms and its scale were charged; and the same with 1 for a linear term.
     charge: float
     lenient_charge: float
 
@@ -98,7 +98,7 @@ class Builder:
         model, for_scale = Polynomial.of(terms, scale), log(search.rows) * bool(scale.name)
         model = model.fit_table(table.columns([*map(self.lags.index, model.inputs)]))
         curved = [term for term in terms if term[1:] or term[0].is_threshold]
-        lenient = search.charges.of_model(curved) + 2 * (len(terms) - len(curved))
+        lenient = search.charges.of_model(curved) + len(terms) - len(curved)
         return Found(model, search.charges.of_model(terms) + for_scale, lenient + for_scale)
 
     def around_outliers(self, recording: Recording, scale: Scale) -> tuple[Found, Recording]:
