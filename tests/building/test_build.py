@@ -180,7 +180,8 @@ def test_a_short_drifting_season_keeps_its_season_and_follows_its_level():
         order = max(ar_select_order(x[:95], 9, "aic").ar_lags or [0])
         models = build(x[:95], n_resamples=39).model, ls.AR(order).fit(x[:95])
         ratios.append(np.divide(*(rmse((x - each.predict(x))[95:]) for each in models)))
-    assert max(ratios) < 1.1 and np.mean(ratios) < 0.9
+    assert max(ratios) < 1.1
+    assert np.mean(ratios) < 0.9
 
 
 def test_the_linear_rival_of_a_gappy_series_is_no_constant():
@@ -188,3 +189,9 @@ def test_the_linear_rival_of_a_gappy_series_is_no_constant():
     x[np.random.default_rng(0).random(600) < 0.2] = np.nan
     built = build(x)
     assert built.linear_rmse == pytest.approx(built.rmse, rel=0.1)
+
+
+def test_an_ar_that_fails_does_not_displace_an_equation_that_passes():
+    built = build(ls.datasets.sunspots() ** 0.5, n_resamples=999)
+    assert len(built.steps) <= 6
+    assert not built.check.mean.rejected

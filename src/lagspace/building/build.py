@@ -112,8 +112,8 @@ def build_model(
     'x = 1 + 0.3 x2 - 1.4 x1^2 + 0.2 x3^3'
     """
     recording = as_recording(x, exog)
-    chosen = _default_lags(recording, delay) if max_lag is None else max_lag
-    lags = parse_lags(chosen, delay, recording.drivers, name="max_lag")
+    wanted = _default_lags(recording, delay) if max_lag is None else max_lag
+    lags = parse_lags(wanted, delay, recording.drivers, name="max_lag")
     builder = Builder.of(lags, degree, thresholds, max_rows)
     require_variation(builder.table(recording).target, "x")
     options = {"level": level, "n_resamples": n_resamples, "delay": delay, "theiler": theiler}
@@ -127,12 +127,17 @@ def build_model(
 
     validation = validate(search, builder, clean, delay)
     linear = with_lags_of(found.model, lowest_aic(builder, clean, delay)).fit(clean)
-    worse = fits_worse(builder, found, linear, clean)
-    worse = worse or forecasts_worse(found.model, validation, clean, delay)
-    gave_way = worse and found.model.text != linear.text
-    first = linear if gave_way else guarded(found.model.fit(clean))
-    model, verdict, last = (judge.checked if gave_way else judge.repaired)(first, clean)
-    if model is not first:  # the held-out error is that of the whole procedure
+    first = guarded(found.model.fit(clean))
+    unsafe = forecasts_worse(first, validation, clean, delay)
+    worse = (unsafe or fits_worse(builder, found, linear, clean)) and first.text != linear.text
+    chosen = judge.checked(linear, clean) if worse else judge.repaired(first, clean)
+    # An AR that only fits a little better, and fails, is no match for an equation that passes.
+    if worse and not unsafe and chosen.check.mean.rejected:
+        own = judge.repaired(first, clean)
+        chosen = chosen if own.check.mean.rejected else own
+    model, verdict, last = chosen
+    gave_way, repaired = model is linear, model is not linear and model is not first
+    if repaired:  # the held-out error is that of the whole procedure
         validation = validate(
             lambda part: judge.repaired(search(part), part).model, last, clean, delay
         )
@@ -145,7 +150,7 @@ def build_model(
         rmse=validation.rival_rmse if gave_way else validation.rmse,
         linear_rmse=validation.linear_rmse,
         held_out_rows=validation.rows,
-        repaired=model is not first,
+        repaired=repaired,
         set_aside=found.model.text if gave_way else None,
         lags=tuple(lag.public for lag in sorted(last.lags)),
         outliers=len(recording.present) - len(clean.present),
