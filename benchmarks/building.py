@@ -191,8 +191,8 @@ def business():
     heading(
         "A sample of the series of 90 points or more", "set", "series", "error", "over 1.1", "worst"
     )
-    for name, collection, step in ("M3", M3, 17), ("Tourism", Tourism, 14):
-        chosen = (collection[k] for k in range(2, len(collection) + 1, step))
+    for name, collection in ("M3", M3), ("Tourism", Tourism):
+        chosen = (collection[k] for k in range(3, len(collection) + 1, 9))
         whole = (np.append(each.x, each.xx).astype(float) for each in chosen)
         ratios = np.array([against_linear(x)[0] for x in whole if len(x) >= 90])
         row(name, len(ratios), geometric_mean(ratios), f"{np.mean(ratios > 1.1):.0%}", ratios.max())
