@@ -8,8 +8,6 @@ import pytest
 
 import lagspace as ls
 
-#: Folders whose names are not held to the rule yet.
-EXEMPT = ["lagspace.forecasting"]
 #: What users call on a model. Its other methods serve the library.
 MODEL_METHODS = "fit", "predict", "simulate", "to_frame"
 
@@ -26,13 +24,14 @@ def public_callables():
     for module in ls, ls.datasets:
         for name in module.__all__:
             each = getattr(module, name)
-            if not callable(each) or each.__module__.startswith(tuple(EXEMPT)):
+            if not callable(each):
                 continue
             # Users read a result, and never construct one.
             if not is_dataclass(each) or name in ("Indicator", "Forecaster"):
                 yield pytest.param(each, id=name)
             for key, method in vars(each).items() if inspect.isclass(each) else ():
-                if inspect.isfunction(method) and is_for_users(each, key):
+                internal = ":meta private:" in (method.__doc__ or "")
+                if inspect.isfunction(method) and is_for_users(each, key) and not internal:
                     yield pytest.param(method, id=f"{name}.{key}")
 
 

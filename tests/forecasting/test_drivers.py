@@ -132,3 +132,12 @@ def test_given_lags_may_be_a_drivers(method):
     assert found.rmse[2] < 0.15
     with pytest.raises(ValueError, match=r"u\[0\] is not"):
         ls.Forecaster(lags=[("u", 0)])
+
+
+def test_a_curved_model_is_averaged_over_an_unknown_driver():
+    u, noise = np.random.default_rng(0).standard_normal((2, 1000))
+    x = lfilter([0, 1], [1, -0.5], u**2) + 0.1 * noise
+    model = ls.Polynomial("x1 + u[1]^2")
+    short, long = (ls.Forecaster(h, model).fit(x, {"u": u}).forecast().mean for h in (3, 12))
+    assert long[-1] == pytest.approx(1 / (1 - 0.5), abs=0.25)
+    np.testing.assert_allclose(short, long[:3])

@@ -133,3 +133,45 @@ def test_far_outside_the_training_range_the_series_is_followed():
     x = processes.noisy_henon(400, 0)
     history = np.append(x, 50 + 0.1 * processes.white(300, 0))
     np.testing.assert_allclose(ls.Forecaster(5).fit(x).forecast(history).mean, 50, atol=5)
+
+
+@pytest.mark.parametrize(("time", "size"), [(0, 1e6), (70, -9999), (118, 300)])
+def test_one_wild_value_is_treated_as_a_gap(time, size):
+    truth = 20 + 5 * np.sin(np.arange(132) * np.pi / 6)
+    x = truth[:120] + 0.5 * processes.white(120, 0)
+    x[time] = size
+    forecast = ls.Forecaster(12).fit(x).forecast()
+    np.testing.assert_allclose(forecast.mean, truth[120:], atol=1)
+    assert np.subtract(*forecast.interval()[::-1]).max() < 4
+    assert "treated as gaps: 1." in str(forecast)
+
+
+def test_a_wild_training_value_spoils_neither_a_backtest_nor_its_baselines():
+    x = processes.white(200, 0)
+    x[130] = 1e6
+    found = ls.backtest(x, horizon=1)
+    assert max(found.rmse[1], found.baselines["mean"][1], found.baselines["linear"][1]) < 1.3
+
+
+def test_spikes_that_belong_to_the_series_are_kept():
+    times, noise = np.arange(150), processes.white(150, 0)
+    lumpy = (times % 7 == 0) + 30.0 * (times == 60)
+    for x in noise + 100 * (times % 52 == 9), noise + 100 * (times == 149), lumpy:
+        assert ls.Forecaster(1, method="linear").fit(x).forecast().wild == 0
+    sale = 1.0 * (times == 60)
+    fitted = ls.Forecaster(1, ls.Polynomial("x1 + sale[0]")).fit(noise + 100 * sale, {"sale": sale})
+    assert fitted.forecast(future={"sale": [1]}).mean[0] == pytest.approx(100, abs=4)
+
+
+def test_the_text_says_what_was_done_without_a_near_neighbour():
+    x = processes.noisy_henon(300, 0)
+    auto, paper = (ls.Forecaster(1, method=m).fit(x).forecast(x + 5) for m in ("auto", "paper"))
+    assert "unlike any in training" in str(auto)
+    assert "took the nearest" not in str(auto)
+    assert "took the nearest" in str(paper)
+
+
+def test_a_wild_last_value_may_be_a_slip_or_a_new_level():
+    x = np.append(10 + processes.white(119, 0), 60)
+    forecast = ls.Forecaster(6).fit(x).forecast()
+    assert covered(forecast, 10) == covered(forecast, 60) == 1

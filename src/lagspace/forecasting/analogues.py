@@ -12,6 +12,8 @@ from lagspace.series.lags import reach
 class Analogues:
     """Many random paths, whose mean is the forecast and whose spread is its uncertainty."""
 
+    fallback = "Steps that found no near neighbour, and took the nearest"
+
     def __init__(self, library: Library, horizon: int, mu: float, n_paths: int) -> None:
         self.library, self.mu, self.n_paths = library, mu, n_paths
         self.nearest = Nearest(library.points, library.clock, norm=np.inf)

@@ -12,6 +12,7 @@ from lagspace.forecasting.forecaster import Forecaster
 from lagspace.forecasting.origins import ALWAYS, Origins, rms
 from lagspace.forecasting.outlook import Engine
 from lagspace.forecasting.scores import SIGNIFICANCE, Backtest, advantage
+from lagspace.forecasting.wild import tamed
 from lagspace.models.model import Model
 from lagspace.reconstruction.directions import Space
 from lagspace.reconstruction.space import optimize_space
@@ -85,14 +86,16 @@ def backtest(
     Notes
     -----
     A forecast beats another if the mean over origins of their difference in squared error is
-    significant at 5% [1]_. Its variance allows for overlapping forecasts as in [2]_.
+    significant at 5% (Diebold and Mariano, 1995). Its variance allows for overlapping forecasts
+    (Lazarus and others, 2018).
 
     References
     ----------
-    .. [1] Diebold and Mariano (1995). Comparing predictive accuracy. Journal of Business &
-       Economic Statistics 13, 253-263.
-    .. [2] Lazarus, Lewis, Stock and Watson (2018). HAR inference: recommendations for practice.
-       Journal of Business & Economic Statistics 36, 541-559.
+    Diebold and Mariano (1995). Comparing predictive accuracy. Journal of Business &
+    Economic Statistics 13, 253-263.
+
+    Lazarus, Lewis, Stock and Watson (2018). HAR inference: recommendations for practice.
+    Journal of Business & Economic Statistics 36, 541-559.
 
     Examples
     --------
@@ -119,6 +122,8 @@ def backtest(
     alone = replace(training, channels={SERIES: training.values})
     linear = Forecaster(horizon, method="linear", delay=first.delay).prepared(alone).engine({})
 
+    training = tamed(training, training)
+    recording = recording.including({SERIES: np.append(training.values, recording.values[cut:])})
     origins = Origins(recording, _times(recording, cut, [*engines.values(), linear]), ahead)
     origins = origins.take(evenly(len(origins), n_origins))
     observed = origins.after(horizon)
@@ -165,6 +170,7 @@ def backtest(
         training=sum(map(len, training.places)),
         n_origins=len(origins),
         empty=sum(empty for _, empty in made[best]),
+        fallback=engines[best].fallback,
         forecasts=mean,
         observed=observed,
         origins=np.concatenate(recording.places).searchsorted(origins.times),

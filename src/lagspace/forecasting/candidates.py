@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lagspace.forecasting.origins import Origins
-from lagspace.forecasting.rules import Rule
+from lagspace.forecasting.origins import ALWAYS, Origins
+from lagspace.forecasting.rules import Linear, Rule
 from lagspace.runtime.types import Floats
 from lagspace.runtime.workers import checkpoint
 from lagspace.series.lags import SERIES, Lag, reach
@@ -19,6 +19,8 @@ Ranges = Mapping[str, tuple[float, float]]
 LEEWAY = 0.25
 #: Even an explosive linear rule stays within this many ranges, so that nothing overflows.
 FURTHEST = 1e30
+#: A model is averaged over so many futures of the drivers that are not known.
+SCENARIOS = 32
 
 
 class Candidate(ABC):
@@ -72,8 +74,13 @@ class Iterated(Candidate):
         """(origin, step)."""
         return self.paths(origins, steps)[SERIES]
 
-    def paths(self, origins: Origins, steps: int) -> dict[str, Floats]:
-        """Each channel's future, (origin, step). NaN where validation has dropped an origin."""
+    def paths(
+        self, origins: Origins, steps: int, shocks: Mapping[str, Floats] | None = None
+    ) -> dict[str, Floats]:
+        """Each channel's future, (origin, step). NaN where validation has dropped an origin.
+
+        `shocks` are added to some channels' predictions, step by step.
+        """
         depth, clock = self.window, origins.clock
         names = [*dict.fromkeys([*self.rules, *(lag.channel for lag in self.inputs)])]
         lines = np.stack([_line(origins, name, depth, steps) for name in names], axis=-1)
@@ -91,7 +98,10 @@ class Iterated(Candidate):
                 if (unknown := np.isnan(lines[:count, now, k])).any():
                     past = flat[:count, now * len(names) + columns[name]]
                     low, high = bounds[name][:, :count, step]
-                    value = np.fmin(np.fmax(rule.predict(past, times)[:, 0], low), high)
+                    value = rule.predict(past, times)[:, 0]
+                    if shocks and name in shocks:
+                        value = value + shocks[name][step]
+                    value = np.fmin(np.fmax(value, low), high)
                     np.copyto(lines[:count, now, k], value, where=unknown)
         return {name: lines[:, depth:, k] for k, name in enumerate(names)}
 
@@ -109,6 +119,29 @@ class Iterated(Candidate):
 
     def __str__(self) -> str:
         return f"{self.rule}, iterated"
+
+
+class Averaged(Iterated):
+    """The mean over futures of the unknown drivers: that of u² is not the square of u's."""
+
+    def forecast(self, origins: Origins, steps: int) -> Floats:
+        """(origin, step)."""
+        shocks = {
+            name: _scenarios(rule.library.plane.residuals[:, 0], steps, seed)
+            for seed, (name, rule) in enumerate(self.rules.items())
+            if isinstance(rule, Linear) and origins.known.get(name, 0) < ALWAYS
+        }
+        count, total = SCENARIOS if shocks else 1, np.zeros((len(origins), steps))
+        for k in range(count):
+            scenario = {name: each[:, k] for name, each in shocks.items()}
+            total += self.paths(origins, steps, scenario)[SERIES]
+        return total / count
+
+
+def _scenarios(errors: Floats, steps: int, seed: int) -> Floats:
+    """(step, scenario): the means of equally likely slices of the errors, shuffled each step."""
+    slices = np.sort(errors).repeat(SCENARIOS).reshape(SCENARIOS, -1).mean(axis=1)
+    return np.asarray(slices[np.random.default_rng(seed).random((steps, SCENARIOS)).argsort()])
 
 
 def lags_at(origins: Origins, lags: tuple[Lag, ...]) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from lagspace.forecasting.candidates import Candidate, Direct, Iterated, Ranges, lags_at
+from lagspace.forecasting.candidates import Averaged, Candidate, Direct, Iterated, Ranges, lags_at
 from lagspace.forecasting.drivers import Drivers
 from lagspace.forecasting.ensemble import Ensemble
 from lagspace.forecasting.library import Coordinates, Library, Training
@@ -95,7 +95,7 @@ class Contest:
     def of_model(self, model: Model) -> Ensemble:
         """A user's model alone, fed back."""
         rule, guide = Given(model, self.training), self._linear(Coordinates(model.inputs))
-        return self._alone(Iterated({**guide.rules, SERIES: rule}, self.ranges, guide))
+        return self._alone(Averaged({**guide.rules, SERIES: rule}, self.ranges, guide))
 
     @cached_property
     def training(self) -> Training:

@@ -9,6 +9,7 @@ from lagspace.forecasting.candidates import LEEWAY, Candidate, Iterated, lags_at
 from lagspace.forecasting.origins import Origins, band
 from lagspace.forecasting.outlook import Outlook
 from lagspace.forecasting.spread import Spread, error_growth
+from lagspace.forecasting.wild import last_leap
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import SERIES
 
@@ -22,6 +23,8 @@ class Ensemble:
     The first of them is the one to fall back on. The `linear` one shows how hard the series is
     to forecast, whether or not it takes part.
     """
+
+    fallback = "Histories unlike any in training, so given at least the linear AR's interval"
 
     def __init__(
         self, origins: Origins, tried: Mapping[Candidate, Floats], linear: Iterated, horizon: int
@@ -43,6 +46,7 @@ class Ensemble:
         self.recipes = [recipes[band(step)] for step in range(horizon)]
 
         self.spread = Spread(linear.rules[SERIES], origins, truth + errors, errors)
+        self.present = present
         self.first, self.never_negative = next(iter(tried)), present.min() >= 0
         self.range = np.quantile(present, [0, 1]) + LEEWAY * np.ptp(present) * np.array([-1, 1])
         chief = max(self.weights, key=lambda each: self.weights[each][0]).rule
@@ -72,6 +76,9 @@ class Ensemble:
             read = [-lag.steps for lag in self.support.coordinates.lags if not lag.is_driver]
             unsure = strange | np.isnan(origins.along(np.array(read, np.intp))).any(axis=1)
             scale[unsure] = np.maximum(scale[unsure], self.linear_error)
+        if not any(lag.is_driver for lag in self.inputs):
+            # A wild last value may be a slip or a new level, and the interval must allow for both.
+            scale = np.maximum(scale, last_leap(origins, self.present)[:, np.newaxis])
         # A series that has never been negative stays so, unless it is clearly heading there.
         recent = origins.along(np.arange(-self.window - 1, 0))
         stays = self.never_negative & ~(recent < 0).any(axis=1)

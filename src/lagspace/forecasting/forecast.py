@@ -22,8 +22,11 @@ class Forecast(Result):
     mean: Any
     #: By horizon, how it was forecast.
     recipes: dict[int, str]
-    #: How many steps found no near neighbour, and fell back on the nearest points.
+    #: How often no training point was near, and what was done then.
     empty: int
+    fallback: str = field(repr=False)
+    #: How many values were lone and far beyond all others, and were treated as gaps.
+    wild: int
     #: How many of the last values were missing, and were bridged by a straight line.
     bridged: int
     #: The training values that were used, and those that `max_rows` chose them from.
@@ -35,7 +38,18 @@ class Forecast(Result):
     history: "pd.Series[float]" = field(repr=False)
 
     def interval(self, level: float = 0.9) -> tuple[Any, Any]:
-        """The low and high ends, each like `mean`, that hold each value with this chance."""
+        """The central interval of each step.
+
+        Parameters
+        ----------
+        level : float
+            The chance that it holds the value.
+
+        Returns
+        -------
+        low, high
+            Its ends, each like `mean`.
+        """
         low, high = central(self.outcomes, check_positive("level", level, below=1))
         if isinstance(self.mean, pd.Series):
             return pd.Series(low, self.mean.index, name="low"), pd.Series(
@@ -55,9 +69,9 @@ class Forecast(Result):
         last = len(self.recipes)
         lines = [f"Step {step}: {self.recipes[step]}." for step in dict.fromkeys([1, last])]
         if self.empty:
-            lines.append(
-                f"Steps that found no near neighbour, and took the nearest: {self.empty:,}."
-            )
+            lines.append(f"{self.fallback}: {self.empty:,}.")
+        if self.wild:
+            lines.append(f"Lone values far beyond all others, treated as gaps: {self.wild}.")
         if self.bridged:
             lines.append(f"Recent gaps bridged by a straight line: {self.bridged}.")
         capped = f" of {self.available_rows:,} (max_rows)" * (self.rows < self.available_rows)

@@ -14,6 +14,7 @@ from lagspace.forecasting.forecast import Forecast
 from lagspace.forecasting.future import as_history, known_future, origin_after
 from lagspace.forecasting.library import Coordinates, Library, Training
 from lagspace.forecasting.outlook import Engine
+from lagspace.forecasting.wild import tamed
 from lagspace.models.model import Model
 from lagspace.reconstruction.directions import Space
 from lagspace.reconstruction.space import optimize_space
@@ -74,13 +75,13 @@ class Forecaster:
     Notes
     -----
     The forecast of step h is Σ w(c, h) f(c, h) over the candidates c. The weights come from
-    forward selection with replacement [1]_ on forecasts from origins in the training data, each
-    made without its own stretch of time. :doc:`/forecast` has the details.
+    forward selection with replacement (Caruana and others, 2004) on forecasts from origins in the
+    training data, each made without its own stretch of time. :doc:`/forecast` has the details.
 
     References
     ----------
-    .. [1] Caruana, Niculescu-Mizil, Crew and Ksikes (2004). Ensemble selection from libraries
-       of models. Proceedings of the 21st International Conference on Machine Learning.
+    Caruana, Niculescu-Mizil, Crew and Ksikes (2004). Ensemble selection from libraries
+    of models. Proceedings of the 21st International Conference on Machine Learning.
 
     Examples
     --------
@@ -105,7 +106,9 @@ class Forecaster:
     rng: Seed = None
     workers: Workers = 1
     #: The training data and coordinates; and an engine for each thing that an origin may know.
-    _fitted: tuple[Recording, Coordinates | None] | None = field(default=None, repr=False)
+    _fitted: tuple[Recording, Coordinates | None] | None = field(
+        default=None, repr=False, init=False
+    )
     _engines: dict[object, Engine] = field(default_factory=dict, repr=False, init=False)
 
     def __post_init__(self) -> None:
@@ -140,9 +143,8 @@ class Forecaster:
             A new, fitted one. This one is unchanged.
         """
         fitted = self.prepared(as_recording(train, exog, name="train"))
-        engines = {_key({}, MAX_POINTS): fitted.engine({})}
-        fitted = replace(fitted, workers=without_pool(self.workers))
-        fitted._engines.update(engines)
+        fitted.engine({})
+        object.__setattr__(fitted, "workers", without_pool(self.workers))
         return fitted
 
     def forecast(
@@ -172,7 +174,8 @@ class Forecaster:
         trial, index = recording.places[-1], recording.indexes[-1]
         ahead = following(index, self.horizon)
         known = known_future(future, recording, ahead, self.horizon)
-        origin = origin_after(recording, known, self.horizon)
+        tame = tamed(recording, training)
+        origin = origin_after(tame, known, self.horizon)
         length = int(origin.depths[0])
         engine = self.engine(origin.known)
         if length < engine.window:
@@ -188,6 +191,8 @@ class Forecaster:
             mean=mean if ahead is None else pd.Series(mean, ahead, name="forecast"),
             recipes=dict(enumerate(engine.recipes, 1)),
             empty=int(outlook.empty[0]),
+            fallback=engine.fallback,
+            wild=len(recording.present) - len(tame.present),
             bridged=sum(int(np.isnan(values).sum()) for values in recent),
             rows=min(len(training.present), self.max_rows or len(training.present)),
             available_rows=len(training.present),
@@ -206,19 +211,22 @@ class Forecaster:
             raise ValueError('The "paper" method takes no drivers; leave out exog.')
         if given := self._coordinates(recording):
             recording.times(given.lags, least=len(given.lags) + 4)
-        return replace(self, _fitted=(recording, given))
+        prepared = replace(self)
+        object.__setattr__(prepared, "_fitted", (recording, given))
+        return prepared
 
     def engine(self, known: Mapping[str, int], history: int = MAX_POINTS) -> Engine:
         """What forecasts from origins that know so many steps of drivers, and so much history.
 
         :meta private:
         """
-        if (key := _key(known, history)) not in self._engines:
+        if (key := (frozenset(known.items()), history)) not in self._engines:
             self._engines[key] = self._validated(known, history)
         return self._engines[key]
 
     def _validated(self, known: Mapping[str, int], history: int) -> Engine:
-        recording, given = self._state()
+        training, given = self._state()
+        recording = tamed(training, training)
         if self.method == "paper":
             coordinates = given or self._plain(defaults.SPACE_LAGS)
             recording.times(coordinates.lags, least=LEAST_VALUES)
@@ -261,7 +269,3 @@ def _past(lags: tuple[Lag, ...]) -> tuple[Lag, ...]:
             "give a model."
         )
     return lags
-
-
-def _key(known: Mapping[str, int], history: int) -> object:
-    return frozenset(known.items()), history

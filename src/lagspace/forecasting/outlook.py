@@ -17,7 +17,7 @@ class Outlook(NamedTuple):
     #: What may happen is mean + scale * offsets, with offsets (origin or 1, step, draw).
     scale: Floats
     offsets: Floats
-    #: For each origin: how many steps found no near neighbour, and the least value possible.
+    #: For each origin: how often no training point was near, and the least value possible.
     empty: Integers
     floor: Floats
 
@@ -41,6 +41,8 @@ class Engine(Protocol):
     window: int
     #: How each step is forecast, in words.
     recipes: list[str]
+    #: What `Outlook.empty` counts, in words.
+    fallback: str
 
     def forecast(self, origins: Origins, generator: np.random.Generator) -> Outlook: ...
 

@@ -151,4 +151,4 @@ class Given(Rule):
         return predictions
 
     def __str__(self) -> str:
-        return f"the given {type(self.model).__name__}"
+        return "the given model"

@@ -43,8 +43,9 @@ class Backtest(Result):
     #: The training part's length, and the number of origins after it.
     training: int
     n_origins: int
-    #: How many steps found no near neighbour, and fell back on the nearest points.
+    #: How often no training point was near, and what was done then.
     empty: int
+    fallback: str = field(repr=False)
     #: (origin, horizon): what was forecast, and what happened.
     forecasts: Floats = field(repr=False)
     observed: Floats = field(repr=False)
@@ -88,9 +89,7 @@ class Backtest(Result):
             f"{self.mu:g} standard deviations; the last columns are the others' errors.",
         ]
         if self.empty:
-            lines.append(
-                f"Steps that found no near neighbour, and took the nearest: {self.empty:,}."
-            )
+            lines.append(f"{self.fallback}: {self.empty:,}.")
         return lines
 
     def to_frame(self) -> pd.DataFrame:
