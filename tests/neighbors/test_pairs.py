@@ -135,6 +135,21 @@ def test_deep_sweeps_and_sparse_leaves_agree_with_scipy(n, m):
     assert ls.count_pairs(points, 2) == expected > 0
 
 
+@pytest.mark.parametrize("length", [40, 520, 1024, 1025])
+def test_batches_whose_rows_fit_one_leaf(length):
+    rng = np.random.default_rng(length)
+    batch, fixed, radii = rng.normal(size=(2, length)).round(1), rng.normal(size=length), [0.5, 1]
+    rows = np.sort(rng.permutation(np.arange(7, length))[:512])
+    moving = Variable(batch).within(radii)
+    columns = [moving, Variable(fixed).within(1).lagged(1), moving.lagged(7), moving.lagged(3)]
+    subsets = [[], [1], [0, 2], [3, 1, 0], [0, 1, 2, 3]]
+    counts = pairs.count_close(columns, subsets, rows)
+    for x, radius, found in zip(batch, radii, counts, strict=True):
+        table = np.column_stack([x[rows], fixed[rows - 1], x[rows - 7], x[rows - 3]])
+        sizes = np.array([radius, 1, radius, radius])
+        assert found.tolist() == [plain.count(table[:, each], sizes[each]) for each in subsets]
+
+
 def test_threads_agree_with_scipy_in_linear_memory():
     points = np.random.default_rng(0).normal(size=(40_000, 3))
     tree = cKDTree(points)

@@ -14,12 +14,12 @@ Every array has a leading batch axis, and one of length 1 serves the whole batch
 from numpy import empty, intc
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t, uintptr_t
+from libc.stdint cimport int64_t, uint16_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 from lagspace.runtime.simd cimport (
-    Bits, Tally, bits_and, bits_load, bits_store, bits_xor, ones,
+    Bits, Tally, bits_and, bits_load, bits_only, bits_store, bits_xor, ones,
     tally_add, tally_total, tally_zero,
 )
 
@@ -28,9 +28,9 @@ cdef enum:
     CHUNK = 64  # points whose neighbour sets are held at once
     BLOCK = 512  # ranks dealt out at once
     SHORT_RUN = 16  # entries of `below` written at once, where a leaf's ranks are dense
-    LONG_RUN = 64  # and where they are sparse
+    LONG_RUN = 32  # and where they are sparse
     ALIGNMENT = 64
-    SPARSE = 32  # ranks to a point, past which `below` has an entry for each 64 ranks only
+    SPARSE = 16  # ranks to a point, past which `below` has an entry for each 64 ranks only
     KEPT_SETS = 1 << 18  # the most neighbour sets, of 64 bytes, that are kept over a batch
 
 cdef enum Relation:
@@ -86,12 +86,6 @@ cdef struct Job:
     int n_columns, n_subsets
     const int* starts
 
-# A 64-byte load from ONE_BIT[bit] finds that bit alone, in whichever byte the offset picks.
-cdef uint8_t ONE_BIT[8][128]
-cdef int _bit
-for _bit in range(8):
-    ONE_BIT[_bit][64] = 1 << _bit
-
 
 cdef inline Arranged view(const int* storage, Py_ssize_t points) noexcept nogil:
     cdef int* start = <int*>storage
@@ -144,11 +138,8 @@ cdef void arrange_one(const Py_buffer* order, const Py_buffer* windows, Py_ssize
             source.times = <int*>order.buf + b % order.shape[0] * source.size
             source.low = <int*>windows.buf + 2 * b * source.size
             source.high = source.low + source.size
-            if leaves == 1:
-                deal(source, slots, NULL, NULL, column)
-            else:
-                memcpy(cursor, starts, leaves * sizeof(int))
-                deal(source, slots, starts, cursor, column)
+            memcpy(cursor, starts, leaves * sizeof(int))
+            deal(source, slots, starts, cursor, column)
             for leaf in range(leaves):
                 first, last = column.rank[starts[leaf]], column.rank[starts[leaf + 1] - 1]
                 column.reach[leaf] = Reach(source.low[first], source.high[first],
@@ -157,10 +148,10 @@ cdef void arrange_one(const Py_buffer* order, const Py_buffer* windows, Py_ssize
 
 cdef inline void deal(Sorted source, const int* slots, const int* starts, int* cursor,
                       Arranged column) noexcept nogil:
-    """Hand the ranks out to the leaves, lowest first. A lone leaf needs no `cursor`."""
+    """Hand the ranks out to the leaves, lowest first."""
     cdef int ranks[BLOCK]
     cdef unsigned int homes[BLOCK]
-    cdef Py_ssize_t block, r, t, k, found, leaf, place, filled = -1
+    cdef Py_ssize_t block, r, t, k, found, leaf, place, filled
     for block in range((source.size + BLOCK - 1) // BLOCK):
         # Looking the rows up apart from placing them lets the cache misses overlap.
         found = 0
@@ -171,14 +162,11 @@ cdef inline void deal(Sorted source, const int* slots, const int* starts, int* c
                 found += 1
         for k in range(found):
             r, leaf, place = ranks[k], homes[k] // LEAF, homes[k] % LEAF
-            if cursor == NULL:
-                filled += 1
-            else:
-                filled = cursor[leaf]
-                cursor[leaf] += 1
+            filled = cursor[leaf]
+            cursor[leaf] += 1
             column.rank[filled], column.member[filled] = <int>r, <int>place
         for k in range(found):
-            place = homes[k] if cursor == NULL else starts[homes[k] // LEAF] + homes[k] % LEAF
+            place = starts[homes[k] // LEAF] + homes[k] % LEAF
             column.low[place], column.high[place] = source.low[ranks[k]], source.high[ranks[k]]
 
 
@@ -276,10 +264,10 @@ cdef void index_leaf(Column* column, int start, int size) noexcept nogil:
     cdef const int* member = column.arranged.member + start
     cdef Bits* prefix = column.prefix
     cdef Py_ssize_t p
-    cdef Bits lowest = bits_load(ONE_BIT[0])
+    cdef Bits lowest = bits_only(LEAF)
     for p in range(size):
         bits_store(prefix + p, lowest)
-        lowest = bits_xor(lowest, bits_load(ONE_BIT[member[p] & 7] + 64 - (member[p] >> 3)))
+        lowest = bits_xor(lowest, bits_only(member[p]))
     bits_store(prefix + size, lowest)
     column.first_rank, column.last_rank = rank[0], rank[size - 1]
     cdef Py_ssize_t r, span = column.last_rank + 1 - column.first_rank

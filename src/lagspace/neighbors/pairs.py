@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lagspace.neighbors._leaf import count_leaf
 from lagspace.neighbors._pairs import arrange, count_leaves
 from lagspace.neighbors._sweep import count_one, count_two
 from lagspace.neighbors.columns import Column, Variable
@@ -101,17 +102,16 @@ def count_close(
     most once, and an empty one counts every pair. Pairs within `theiler` of each other on the
     `clock` (by default, in time) are left out.
     """
-    length = columns[0].values.shape[1]
     if len(times) > LEAF:
         counts = _count_in_groups(columns, subsets, times, workers)
     else:
-        counts = _count(columns, subsets, leaves_in_order(times, length), workers)
+        counts = _count_in_order(columns, subsets, times, workers)
     if theiler:
         # Time is one more column: take away the pairs that are close in it too.
-        clock = np.arange(length, dtype=float) if clock is None else clock
+        clock = np.arange(columns[0].values.shape[1], dtype=float) if clock is None else clock
         timed = [*columns, Variable(clock).within(theiler)]
         too_soon = [[*subset, len(columns)] for subset in subsets]
-        counts = counts - _count(timed, too_soon, leaves_in_order(times, length), workers)
+        counts = counts - _count_in_order(timed, too_soon, times, workers)
     return counts
 
 
@@ -149,7 +149,22 @@ def _count_group(
     if set(range(len(columns))).intersection(*filter(len, subsets)):
         return _count(columns, subsets, leaves_in_space(times, length, columns), workers)
     # With no column in common no leaf can be skipped, so full leaves are best.
-    return _count(columns, subsets, leaves_in_order(times, length), workers)
+    return _count_in_order(columns, subsets, times, workers)
+
+
+def _count_in_order(
+    columns: Sequence[Column], subsets: Sequence[Sequence[int]], times: Integers, workers: Workers
+) -> Counts:
+    length = columns[0].values.shape[1]
+    if len(times) > LEAF or length > 2 * LEAF:
+        return _count(columns, subsets, leaves_in_order(times, length), workers)
+    checkpoint()
+    times = np.ascontiguousarray(times, np.intp)
+    return fastest(count_leaf)(columns, _listed(subsets), len(subsets), times, length)
+
+
+def _listed(subsets: Sequence[Sequence[int]]) -> list[int]:
+    return [k for subset in subsets for k in (len(subset), *subset)]
 
 
 def _count(
@@ -158,12 +173,8 @@ def _count(
     slots, starts = leaves
     points, n_leaves = starts.item(-1), len(starts) - 1
     arranged, batches = fastest(arrange)(columns, slots, starts)
-    listed = [k for subset in subsets for k in (len(subset), *subset)]
-    shape = max(batches), len(subsets)
+    listed, shape = _listed(subsets), (max(batches), len(subsets))
     count = partial(_count_span, (arranged, batches, listed, starts, len(slots)), shape)
-    if n_leaves == 1 and not callable(workers):
-        checkpoint()
-        return count(slice(0, 1))
     tasks = spans(n_leaves, TASK_VISITS // (points * shape[0] * (len(columns) + len(subsets))))
     first, *others = run(count, tasks, workers, "Counting pairs")
     return sum(others, first)

@@ -30,7 +30,7 @@ cdef extern from "numpy/arrayobject.h":
 cdef enum:
     HEADER = 16  # bytes before each block, for its size: numpy's word for that is only a guess
     LEAST = 1 << 16  # the C library keeps smaller blocks itself
-    MOST = 1 << 25  # bytes kept in all
+    MOST = 1 << 26  # bytes kept in all
     SLOTS = 64
 
 _import_array()

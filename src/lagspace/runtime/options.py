@@ -5,7 +5,7 @@ from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from lagspace.runtime.arguments import MAX_POINTS, MAX_RESAMPLES, check_integer, check_positive
-from lagspace.runtime.workers import check_workers
+from lagspace.runtime.workers import check_workers, reusing_buffers
 
 Given = ParamSpec("Given")
 Found = TypeVar("Found")
@@ -36,6 +36,6 @@ def checks_options(call: Callable[Given, Found]) -> Callable[Given, Found]:
         for name, value in options.items():
             if name in RULES and not (value is None and name in optional):
                 options[name] = check_option(name, value)
-        return call(*arguments, **options)
+        return reusing_buffers(call, *arguments, **options)
 
     return checked

@@ -41,6 +41,7 @@ static inline int cpu_has_avx512(void) { return 0; }
 #endif
 
 /* Bits: a set of up to 512 points. Tally: a running count of the members of many sets.
+   bits_only: the set of one point, or for 512 the empty set.
    bits_add: the same 64 bytes, added as sixteen integers.
    count_within8: how many of eight values exceed `base` by at most `radius`. */
 #if defined(__AVX512F__)
@@ -52,6 +53,11 @@ static inline Bits bits_load(const void *from) { return _mm512_loadu_si512(from)
 static inline void bits_store(void *to, Bits a) { _mm512_storeu_si512(to, a); }
 static inline Bits bits_and(Bits a, Bits b) { return _mm512_and_si512(a, b); }
 static inline Bits bits_xor(Bits a, Bits b) { return _mm512_xor_si512(a, b); }
+static inline Bits bits_only(int point) {
+    const __m512i first = _mm512_setr_epi64(0, 64, 128, 192, 256, 320, 384, 448);
+    __m512i shifts = _mm512_sub_epi64(_mm512_set1_epi64(point), first);
+    return _mm512_sllv_epi64(_mm512_set1_epi64(1), shifts);
+}
 static inline Bits bits_add(Bits a, Bits b) { return _mm512_add_epi32(a, b); }
 static inline Tally tally_zero(void) { return _mm512_setzero_si512(); }
 static inline Tally tally_add(Tally tally, Bits a) {
@@ -81,6 +87,12 @@ static inline Bits bits_and(Bits a, Bits b) {
 }
 static inline Bits bits_xor(Bits a, Bits b) {
     return (Bits){_mm256_xor_si256(a.low, b.low), _mm256_xor_si256(a.high, b.high)};
+}
+static inline Bits bits_only(int point) {
+    const __m256i one = _mm256_set1_epi64x(1), first = _mm256_setr_epi64x(0, 64, 128, 192);
+    __m256i shifts = _mm256_sub_epi64(_mm256_set1_epi64x(point), first);
+    return (Bits){_mm256_sllv_epi64(one, shifts),
+                  _mm256_sllv_epi64(one, _mm256_sub_epi64(shifts, _mm256_set1_epi64x(256)))};
 }
 static inline Bits bits_add(Bits a, Bits b) {
     return (Bits){_mm256_add_epi32(a.low, b.low), _mm256_add_epi32(a.high, b.high)};
@@ -129,6 +141,12 @@ static inline Bits bits_and(Bits a, Bits b) {
 }
 static inline Bits bits_xor(Bits a, Bits b) {
     for (int i = 0; i < 8; i++) a.word[i] ^= b.word[i];
+    return a;
+}
+static inline Bits bits_only(int point) {
+    static const uint64_t word[16] = {0, 0, 0, 0, 0, 0, 0, 0, 1};
+    Bits a = bits_load(word + 8 - (point >> 6));
+    for (int i = 0; i < 8; i++) a.word[i] <<= point & 63;
     return a;
 }
 static inline Bits bits_add(Bits a, Bits b) {

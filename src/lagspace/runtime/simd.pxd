@@ -12,6 +12,7 @@ cdef extern from "simd.h" nogil:
     void bits_store(void* target, Bits a)
     Bits bits_and(Bits a, Bits b)
     Bits bits_xor(Bits a, Bits b)
+    Bits bits_only(int point)
     Bits bits_add(Bits a, Bits b)
 
     ctypedef struct Tally:

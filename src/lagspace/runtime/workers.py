@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from inspect import signature
 from numbers import Real
@@ -57,17 +57,24 @@ def run(
         return _through_map(function, tasks, workers, label)
     threads = min(_thread_count(workers), len(tasks))
     if threads <= 1:
-        with _reusing_buffers():
-            return _collect(map(function, tasks), len(tasks), label)
+        return reusing_buffers(_collect, map(function, tasks), len(tasks), label)
     # A pool for each call: a shared one would hang in a forked child.
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(threads, initializer=_join_pool, initargs=(abandoned,))
     try:
-        with _reusing_buffers():
-            return _collect(pool.map(function, tasks), len(tasks), label)
+        return _collect(pool.map(function, tasks), len(tasks), label)
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def reusing_buffers(call: Callable[..., Outcome], /, *arguments: Any, **options: Any) -> Outcome:
+    """Make a call whose large arrays, once freed, serve the next ones."""
+    before = set_handler(REUSING)
+    try:
+        return call(*arguments, **options)
+    finally:
+        set_handler(before)
 
 
 def checkpoint() -> None:
@@ -132,16 +139,6 @@ def _thread_count(workers: int) -> int:
 def _join_pool(abandoned: threading.Event) -> None:
     _thread.abandoned, _thread.quiet = abandoned, True
     set_handler(REUSING)
-
-
-@contextmanager
-def _reusing_buffers() -> Iterator[None]:
-    """Each task's large arrays serve the next."""
-    before = set_handler(REUSING)
-    try:
-        yield
-    finally:
-        set_handler(before)
 
 
 def _collect(outcomes: Iterable[Outcome], total: int, label: str | None) -> list[Outcome]:
