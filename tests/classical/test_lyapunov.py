@@ -140,3 +140,23 @@ def test_the_jackknifes_gradients_are_those_of_fits_that_miss_a_fold():
     for fit, rows in (0, slice(None)), (1, slice(20, None)), (4, slice(60)):
         exact = GaussianProcess(points[rows], target[rows], kernel).gradient(points[:5])
         np.testing.assert_allclose(gradients[fit], exact, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "x", [np.exp(8 * np.cos(0.65 * TIME)), np.abs(np.sin(0.56 * TIME)), 0.618034 * TIME % 1]
+)
+def test_an_unstable_equation_does_not_make_a_cycle_chaotic(x):
+    assert not ls.lyapunov(x, ls.Polynomial(lags=3, degree=3), rng=0).chaotic
+
+
+def test_an_equation_that_is_unstable_off_the_attractor_is_steadied():
+    found = ls.lyapunov(ls.datasets.lorenz(5000, rng=0), ls.Polynomial(lags=4, degree=3), rng=0)
+    assert found.exponent == pytest.approx(0.0905, rel=0.25)
+    assert found.interval[0] < 0.0905 < found.interval[1]
+    assert "mimics" in str(found)
+
+
+def test_an_exact_cycle_does_not_show_how_stable_it_is():
+    x = logistic(1000, 3.835)[500:]
+    low, high = ls.lyapunov(x, rng=0).interval
+    assert low < np.log(np.abs(3.835 * (1 - 2 * x))).mean() < high

@@ -60,6 +60,8 @@ class Lyapunov(Result):
         if self.chaotic:
             lines.append(f"A small error doubles in {np.log(2) / self.exponent:.3g} samples.")
         source = f"{self.model}, taken as true"
+        if self.model is not None and self.fit_error:
+            source = f"a Gaussian process that mimics {self.model}"
         if self.model is None:
             source = (
                 f"a Gaussian process on {describe_lags(self.lags)}, whose held-out error is "

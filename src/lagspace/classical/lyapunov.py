@@ -34,6 +34,8 @@ CLEAN = 0.007
 ENOUGH_GROWTH = 200
 #: This much noise on the lags flattens a sound fit's exponent a little, but not to this share.
 ROUGH_JITTER, SPURIOUS = 0.02, 0.85
+#: A process that is this near a model's predictions, in standard deviations, can stand for it.
+MIMICS = 0.02
 
 
 class Estimate(NamedTuple):
@@ -138,14 +140,23 @@ def lyapunov(
             high = max(found.high, steadier.high)
             found, dynamics = (steadier, rough) if steadier.exponent > 0 else (found, dynamics)
             found = found._replace(low=steadier.low, high=high)
+    elif not dynamics and found.exponent > 0:
+        # So can an equation be. A process that mimics it on the series is stable there.
+        mimic = Dynamics(widest._replace(target=model.evaluate(widest.past)), seed)
+        if mimic.process.error < MIMICS:
+            steadier = estimate(mimic)
+            if steadier.exponent < SPURIOUS * found.exponent:
+                found, dynamics = steadier._replace(high=found.high), mimic
     exponent, low, high, rows = found
 
     table = dynamics.table if dynamics else widest
     if theiler is None:
         theiler = min(theiler_window(recording, None, 3), len(table.times) // 4)
     curve = divergence(recording, table, step, exponent, theiler)
-    if dynamics and not neighbors_part(curve, exponent):
+    if (dynamics or low > 0) and not neighbors_part(curve, exponent):
         low = min(low, exponent - high)  # a smooth fit takes a sawtooth's jump for a steep slope
+    if model is None and dynamics and dynamics.process.error < CLEAN:
+        high = max(high, 0)  # a series that never leaves its cycle can't show how fast it returns
     chaotic = low > 0 and not follows_trend(recording, table.times)
     fit_error, lacking = (
         dynamics.process.error if dynamics else 0,
