@@ -1,44 +1,29 @@
 """Which lags matter: the subset that cross-validates best."""
 
 import math
-from collections.abc import Iterable, Sized
-from functools import partial
+from collections.abc import Sized
 from itertools import combinations
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from lagspace.models.ar import AR
 from lagspace.models.kernel_ar import KernelAR
 from lagspace.runtime.arguments import MAX_HORIZON, check_integer
 from lagspace.runtime.options import checks_options
-from lagspace.runtime.types import Integers, LagLike, Lags, SeriesLike, Workers
-from lagspace.runtime.workers import run
-from lagspace.selection.order import LEAST_ROWS, linear_errors, mean_errors, redundant_rows
+from lagspace.runtime.types import LagLike, Lags, SeriesLike, Workers
+from lagspace.selection.order import LEAST_ROWS, redundant_rows
 from lagspace.selection.results import LagSelection
-from lagspace.selection.uncertainty import criterion
+from lagspace.selection.subsets import Subset, SubsetSearch, one_fewer
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import most_recent, parse_lags
 from lagspace.series.memory import fair_window
-from lagspace.series.recording import LagTable
 from lagspace.series.scale import require_variation
 from lagspace.series.splits import evenly
-from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation
-
-Subset = tuple[int, ...]
+from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation, narrowed
 
 MAX_ROWS = 2000
 #: Every pair is tried among this many of the most recent lags: two may matter only together.
 PAIRED_LAGS = 12
-MAX_CANDIDATES = 200
-
-
-class Score(NamedTuple):
-    """A subset's mean squared errors, and the kernel's bandwidth."""
-
-    cv: float
-    linear: float
-    bandwidth: float
+MAX_CANDIDATES = 500
 
 
 @checks_options
@@ -72,7 +57,10 @@ def select_lags(
     horizon : int
         Predict this many steps ahead. Lags count back from the target, so they start here,
         or at `delay` if that is longer.
-    kernel, bandwidth, delay, theiler, max_rows, workers
+    max_rows : int or None
+        On a longer series, score this many evenly spread targets. Past 4,000 rows, unless a
+        `bandwidth` is given, their neighbours are thinned too; see :doc:`/order`.
+    kernel, bandwidth, delay, theiler, workers
         As for `select_order`.
 
     Returns
@@ -115,31 +103,22 @@ def select_lags(
     # The order's penalty, raised because the best of many lags looks good by chance.
     penalty = math.log(len(scored) * len(lags) ** 2) / len(scored)
     penalty *= redundant_rows(table, scored, window)
-    score = partial(_score, CrossValidation(kernel, bandwidth, window), table, scored)
-    scores: dict[Subset, Score] = {(): score(())}
-
-    def error(subset: Subset) -> float:
-        cv, linear, _ = scores[subset]
-        return min(cv, linear) if bandwidth is None else cv
-
-    def ranked_with(subsets: Iterable[Subset]) -> list[Subset]:
-        new = [subset for subset in dict.fromkeys(subsets) if subset not in scores]
-        scores.update(zip(new, run(score, new, workers, "Trying lags"), strict=True))
-        tried = list(scores)
-        errors, sizes = np.array([(error(subset), len(subset)) for subset in tried]).T
-        return [tried[k] for k in criterion(errors, sizes, penalty).argsort(kind="stable")]
-
+    search = SubsetSearch(
+        CrossValidation(kernel, bandwidth, window), table, scored, penalty, workers
+    )
     recent = most_recent(lags, PAIRED_LAGS)
-    best = ranked_with([*combinations(range(len(lags)), 1), *combinations(recent, 2)])[0]
-    while (ranking := ranked_with(_one_step_from(best, len(lags))))[0] != best:
+    best = search.ranked_with([*combinations(range(len(lags)), 1), *combinations(recent, 2)])[0]
+    while (ranking := search.ranked_with(_one_step_from(best, len(lags))))[0] != best:
         best = ranking[0]
+    scores = search.scores
 
     def named(subset: Subset) -> tuple[LagLike, ...]:
         return tuple(lags[k].public for k in subset)
 
-    cv, linear, width = scores[best]
-    smoother = KernelAR(named(best), width if best else None, kernel=kernel, theiler=window)
-    is_linear = bool(best) and error(best) < cv
+    cv, linear, width, neighbors = scores[best]
+    for_all = float(narrowed(width, len(best), len(table.times) / neighbors)) if best else None
+    smoother = KernelAR(named(best), for_all, kernel=kernel, theiler=window)
+    is_linear = bool(best) and search.error(best) < cv
     return LagSelection(
         lags=list(named(best)),
         is_linear=is_linear,
@@ -154,21 +133,13 @@ def select_lags(
         theiler=window,
         rows=len(table.times),
         scored_rows=len(scored),
+        neighbors=neighbors,
         ranking={named(subset): scores[subset].cv for subset in ranking},
         linear_ranking={named(subset): scores[subset].linear for subset in ranking},
     )
 
 
-def _score(method: CrossValidation, table: LagTable, scored: Integers, subset: Subset) -> Score:
-    table = table.columns(subset)
-    linear = float(linear_errors(table, scored)[-1].mean())
-    if not subset:
-        return Score(float(mean_errors(table, method.theiler)[scored].mean()), linear, np.nan)
-    scores = method.score(table, scored)
-    return Score(float(scores.left_out[0].mean()), linear, float(scores.bandwidths[0]))
-
-
 def _one_step_from(subset: Subset, count: int) -> list[Subset]:
-    smaller = [tuple(k for k in subset if k != dropped) for dropped in subset]
+    smaller = one_fewer(subset)
     unused = [k for k in range(count) if k not in subset]
     return smaller + [tuple(sorted((*base, k))) for base in (subset, *smaller) for k in unused]

@@ -13,6 +13,7 @@ from lagspace.runtime.arguments import MAX_LAGS, check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
 from lagspace.selection import uncertainty
+from lagspace.selection.race import race
 from lagspace.selection.results import OrderSelection
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import parse_lags
@@ -20,7 +21,7 @@ from lagspace.series.memory import fair_window, redundancy
 from lagspace.series.recording import LagTable
 from lagspace.series.scale import require_variation
 from lagspace.series.splits import evenly
-from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation
+from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation, narrowed
 
 LEAST_ROWS = 10
 #: The linear baseline is fitted on at most this many rows, besides those that are scored.
@@ -71,7 +72,8 @@ def select_order(
         Leave out the rows within this many samples of the target, too. By default, those that
         would give it away: none, unless the series is smooth or the nearest lag is past 1.
     max_rows : int or None
-        On a longer series, score this many evenly spread targets against all the rows.
+        On a longer series, score this many evenly spread targets. Past 12,000 rows, unless a
+        `bandwidth` is given, their neighbours are thinned too; see :doc:`/order`.
     rng, workers
         The seed, which affects the uncertainty and never the order, and the threads; see
         :doc:`/conventions`.
@@ -107,25 +109,22 @@ def select_order(
     require_variation(table.target, "x")
     window, channels = fair_window(table, theiler), len(lags) // max_order
     scored = evenly(len(table.times), max_rows)
-    scores = CrossValidation(kernel, bandwidth, window, workers).score(
-        table, scored, every=channels
-    )
+    sizes, repeats = channels * np.arange(max_order + 1.0), redundant_rows(table, scored, window)
+    weight = repeats * math.log(len(scored)) / len(scored) if penalty else 0.0
+    lines = linear_errors(table, scored)[::channels]
+    method = CrossValidation(kernel, bandwidth, window, workers)
+    scores, neighbors, allowance = race(method, table, scored, channels, weight, lines[1:])
     left_in = np.vstack([(table.target - table.target.mean())[scored] ** 2, scores.left_in])
-    errors = np.array(
-        [
-            [mean_errors(table, window)[scored], *scores.left_out],
-            linear_errors(table, scored)[::channels],
-        ]
-    )
+    errors = np.array([[mean_errors(table, scored, window), *scores.left_out], lines])
     cv, linear = errors.mean(axis=2)
     contending = errors if penalty and bandwidth is None else errors[:1]
 
-    sizes, repeats = channels * np.arange(max_order + 1.0), redundant_rows(table, scored, window)
-    weight = repeats * math.log(len(scored)) / len(scored) if penalty else 0.0
     order = int(uncertainty.criterion(contending.mean(axis=2).min(axis=0), sizes, weight).argmin())
     is_linear = bool(order and contending[:, order].mean(axis=1).argmin())
     blocks = uncertainty.block_means(contending, repeats)
     resampled = uncertainty.resampled_cv(blocks, rng)
+    cv_error = resampled[:, 0].std(axis=0)
+    resampled[:, 0, 1:] *= allowance  # having had fewer neighbours is no evidence against an order
     criteria = uncertainty.criterion(resampled.min(axis=1), sizes, weight)
     choices, as_good = criteria.argmin(axis=1), (criteria <= criteria[:, [order]]).mean(axis=0)
     best = blocks[blocks.mean(axis=2).argmin(axis=0), np.arange(max_order + 1)]
@@ -133,7 +132,8 @@ def select_order(
     needed = uncertainty.rows_needed(gains, len(scored)) + max_order * delay if order else np.nan
 
     bandwidths, chosen = [np.nan, *scores.bandwidths.tolist()], lags[: channels * order]
-    width = bandwidths[order] if order else None
+    growth = len(table.times) / neighbors[order - 1]
+    width = float(narrowed(bandwidths[order], len(chosen), growth)) if order else None
     model = AR(chosen) if is_linear else KernelAR(chosen, width, kernel=kernel, theiler=window)
     with np.errstate(invalid="ignore", divide="ignore"):
         pacf = np.sqrt(np.fmax(0, 1 - cv[1:] / cv[:-1]))
@@ -145,7 +145,7 @@ def select_order(
         at_limit=order == max_order,
         model=model.fit(recording),
         cv=_by_order(cv),
-        cv_error=_by_order(resampled[:, 0].std(axis=0)),
+        cv_error=_by_order(cv_error),
         rss=_by_order(left_in.mean(axis=1)),
         bandwidth=dict(enumerate(bandwidths)),
         pacf=dict(enumerate(pacf.tolist(), 1)),
@@ -156,17 +156,18 @@ def select_order(
         theiler=window,
         rows=len(table.times),
         scored_rows=len(scored),
+        neighbors=dict(enumerate([len(table.times), *neighbors.tolist()])),
         cv_by_bandwidth=dict(enumerate(scores.tried, 1)),
     )
 
 
-def mean_errors(table: LagTable, theiler: int) -> Floats:
-    """Order 0: each row's squared error under the mean of the rows outside its window."""
+def mean_errors(table: LagTable, scored: Integers, theiler: int) -> Floats:
+    """Order 0: each scored row's squared error under the mean of the rows outside its window."""
     centred, clock = table.target - table.target.mean(), table.clock
-    totals = np.append(0, centred.cumsum())
-    first, stop = clock.searchsorted(clock - theiler), clock.searchsorted(clock + theiler, "right")
+    totals, times = np.append(0, centred.cumsum()), clock[scored]
+    first, stop = clock.searchsorted(times - theiler), clock.searchsorted(times + theiler, "right")
     others = (totals[-1] - totals[stop] + totals[first]) / (len(clock) - stop + first)
-    errors: Floats = (centred - others) ** 2
+    errors: Floats = (centred[scored] - others) ** 2
     return errors
 
 

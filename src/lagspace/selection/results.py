@@ -51,6 +51,8 @@ class OrderSelection(Result):
     rows: int
     #: How many of the rows were scored as targets; fewer than `rows` past `max_rows`.
     scored_rows: int
+    #: The rows that the kernel had as neighbours; fewer than `rows` on a long series.
+    neighbors: dict[int, int]
     #: For each order, CV at every bandwidth tried.
     cv_by_bandwidth: dict[int, dict[float, float]] = field(repr=False)
 
@@ -117,7 +119,7 @@ class OrderSelection(Result):
             lines.append(
                 f"Without the penalty, the kernel's lowest CV is at order {self.plain_order}."
             )
-        return [*lines, _rows(self.rows, self.scored_rows, self.theiler)]
+        return [*lines, _rows(self, self.neighbors[self.order])]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each order."""
@@ -170,6 +172,8 @@ class LagSelection(Result):
     theiler: int
     rows: int
     scored_rows: int
+    #: The rows that the kernel on those lags had as neighbours.
+    neighbors: int
     #: CV for every subset tried, best first once penalised.
     ranking: dict[tuple[LagLike, ...], float] = field(repr=False)
     #: A linear fit's error for each, in the same order.
@@ -195,7 +199,7 @@ class LagSelection(Result):
         if self.lags:
             other, error = ("The kernel", self.cv) if self.is_linear else ("A line", self.linear)
             lines.append(f"{other} on the same lags leaves {error / self.baseline:.2g}.")
-        return [*lines, _rows(self.rows, self.scored_rows, self.theiler)]
+        return [*lines, _rows(self, self.neighbors)]
 
     def to_frame(self) -> pd.DataFrame:
         """The best few subsets."""
@@ -221,9 +225,11 @@ def _leaving(share: float, is_linear: bool) -> str:
     return f"{'by a linear fit, ' * is_linear}leaving {share:.2g}"
 
 
-def _rows(rows: int, scored: int, theiler: int) -> str:
+def _rows(found: OrderSelection | LagSelection, neighbors: int) -> str:
+    rows, scored, theiler = found.rows, found.scored_rows, found.theiler
     window = f", with a Theiler window of {theiler:,}" * bool(theiler)
     if scored < rows:
-        against = f"against all {rows:,} rows{window}"
+        share = "all" if neighbors == rows else f"{neighbors:,} of the"
+        against = f"against {share} {rows:,} rows{window}"
         return f"max_rows limited the scoring to {scored:,} targets, {against}."
     return f"Scored on {rows:,} rows{window}."

@@ -147,18 +147,31 @@ cdef inline void add_bandwidths(Py_ssize_t size, const double* distances, const 
         b += 1
 
 
+cdef inline double gap_to(const double* first_lags, Py_ssize_t size, double value) noexcept nogil:
+    """The squared distance to a tile in the first lag, by which its rows are sorted."""
+    cdef double apart = max(0, first_lags[0] - value, value - first_lags[size - 1])
+    return apart * apart
+
+
 def gaussian(const double[:, :, ::1] tiles, Py_ssize_t first_tile, const double[:, ::1] queries,
              double theiler, const double[::1] sharpness, const unsigned char[::1] wanted,
              double[:, :, :, ::1] sums, double[:, ::1] nearest, double[:, :, :, ::1] found):
     """`nearest` starts infinite, and ends as the squared distance that weights are relative to."""
     cdef double distances[TILE]
     cdef Py_ssize_t k, tile, q, d, lags = wanted.shape[0], size = tiles.shape[2]
-    cdef double least
+    cdef double least, farthest
     with nogil:
         mode = flush_denormals()
         for k in range(tiles.shape[0]):
             tile = (first_tile + k) % tiles.shape[0]
             for q in range(queries.shape[0]):
+                farthest = 0
+                for d in range(lags):
+                    if wanted[d]:
+                        farthest = max(farthest, nearest[q, d])
+                least = gap_to(&tiles[tile, 0, 0], size, queries[q, 0])
+                if sharpness[0] * (least - farthest) >= NEGLIGIBLE:  # even at the widest
+                    continue
                 admit(size, distances, &tiles[tile, lags + 1, 0], queries[q, lags],
                       theiler, 0, INFINITY)
                 for d in range(lags):
@@ -192,15 +205,13 @@ def epanechnikov(const double[:, :, ::1] tiles, const double[:, ::1] queries, do
     """Every order is found. Where no row is in reach, the estimate is NaN and the weight 0."""
     cdef double weights[TILE]
     cdef Py_ssize_t tile, q, b, d, lags = sums.shape[1], size = tiles.shape[2]
-    cdef double apart
+    cdef double gap
     with nogil:
         for tile in range(tiles.shape[0]):
             for q in range(queries.shape[0]):
-                # The rows are sorted by their first lag.
-                apart = max(0, tiles[tile, 0, 0] - queries[q, 0],
-                            queries[q, 0] - tiles[tile, 0, size - 1])
+                gap = gap_to(&tiles[tile, 0, 0], size, queries[q, 0])
                 for b in range(sharpness.shape[0]):
-                    if apart * apart * sharpness[b] >= 1:
+                    if gap * sharpness[b] >= 1:
                         continue
                     admit(size, weights, &tiles[tile, lags + 1, 0], queries[q, lags],
                           theiler, 1, 0)

@@ -24,6 +24,8 @@ EXTRA_POINTS, NARROWEST, WIDEST, LEAST_GAIN = 8, 1e-6, 30.0, 1e-5
 #: Steps of √2 leave CV a few percent above its minimum at worst.
 CONTENDING = 1.05
 MAX_BANDWIDTHS = 200
+#: Given a guess, it starts on so many points, from one step above that.
+GUIDED_POINTS = 4
 
 
 class Scores(NamedTuple):
@@ -41,6 +43,11 @@ def standardised(past: Floats, table: LagTable) -> Floats:
     """Lags in standard deviations of the series that `table` was cut from."""
     standard: Floats = (past - table.past[0]) / np.where(table.scales > 0, table.scales, 1)
     return standard
+
+
+def narrowed(bandwidth: Floats | float, lags: Integers | int, growth: Floats | float) -> Floats:
+    """The best bandwidth for `growth` times the rows, as it goes with n^(-1 / (lags + 4))."""
+    return np.asarray(bandwidth * growth ** (-1 / (lags + 4)))
 
 
 @dataclass(frozen=True)
@@ -62,20 +69,36 @@ class CrossValidation:
             for value in values:
                 check_positive("bandwidth", value)
 
-    def score(self, table: LagTable, scored: Integers, *, every: int | None = None) -> Scores:
-        """Score all the table's lags on some rows; or the first `every`, 2 `every`, and so on."""
+    def score(
+        self,
+        table: LagTable,
+        scored: Integers,
+        *,
+        every: int | None = None,
+        neighbors: Integers | slice = slice(None),
+        guesses: Floats | None = None,
+    ) -> Scores:
+        """Score all the table's lags on some rows; or the first `every`, 2 `every`, and so on.
+
+        The estimates are made from the rows `neighbors`. With `guesses` at each order's bandwidth
+        the search is shorter, and skips the orders whose guess is NaN.
+        """
         clock = table.clock
         if np.maximum(clock - clock[0], clock[-1] - clock).min() <= self.theiler:
             raise ValueError(
                 f"x is too short for theiler={self.theiler}: every row needs a neighbour outside "
                 f"that window, which takes at least {2 * self.theiler + 2} rows."
             )
-        search = _Search(self, table, scored)
+        search = _Search(self, table, scored, neighbors)
         orders = np.arange(1, table.past.shape[1] + 1)
         every = every or len(orders)
         wanted = orders % every == 0
-        if self.bandwidth is None:
-            search.widen(wanted)
+        if guesses is not None:
+            wanted[every - 1 :: every] = ~np.isnan(guesses)
+            top, steps = np.nanmax(guesses), 2 * np.log2(np.nanmax(guesses) / np.nanmin(guesses))
+            search.widen(wanted, _grid(top * 2**0.5, GUIDED_POINTS + round(steps)))
+        elif self.bandwidth is None:
+            search.widen(wanted, _grid(FIRST_BANDWIDTH[self.kernel], GRID_POINTS))
             search.refine(wanted)
         elif isinstance(self.bandwidth, str):
             for order in orders[wanted]:
@@ -89,11 +112,23 @@ class CrossValidation:
 class _Search:
     """The best bandwidth so far for each order."""
 
-    def __init__(self, method: CrossValidation, table: LagTable, scored: Integers) -> None:
-        points = standardised(table.past, table)
-        self.method, clock = method, table.clock
-        self.smoother = Smoother(points, table.target, clock, method.kernel, method.theiler)
-        self.points, self.times, self.targets = points[scored], clock[scored], table.target[scored]
+    def __init__(
+        self,
+        method: CrossValidation,
+        table: LagTable,
+        scored: Integers,
+        neighbors: Integers | slice,
+    ) -> None:
+        points, targets, clock = (
+            standardised(table.past[neighbors], table),
+            table.target,
+            table.clock,
+        )
+        self.method, self.points = method, standardised(table.past[scored], table)
+        self.smoother = Smoother(
+            points, targets[neighbors], clock[neighbors], method.kernel, method.theiler
+        )
+        self.times, self.targets = clock[scored], targets[scored]
         shape = points.shape[1], len(scored)
         blank = np.full(shape[0], np.nan), np.full(shape, np.inf), np.full(shape, np.inf)
         self.best = Scores(*blank, [{} for _ in range(shape[0])])
@@ -113,9 +148,8 @@ class _Search:
                 # Put back, the row has weight 1 and no error.
                 self.best.left_in[d] = errors[:, d, k] * (1 - 1 / (1 + weights[:, d, k])) ** 2
 
-    def widen(self, wanted: Booleans) -> None:
+    def widen(self, wanted: Booleans, first: Floats) -> None:
         """Try the first grid, and go on past either end for the orders that are best there."""
-        first = _grid(FIRST_BANDWIDTH[self.method.kernel], GRID_POINTS)
         self.attempt(first, wanted)
         edge = first[-1]
         while edge > NARROWEST and (open_ended := self._still_falling(wanted, edge)).any():
