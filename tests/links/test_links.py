@@ -88,3 +88,45 @@ def test_a_noise_free_channel_has_only_its_own_parents():
 def test_bad_input(data, message):
     with pytest.raises(ValueError, match=message):
         find(data)
+
+
+TIME = np.c_[:500]
+SHARED = {
+    "square wave": lambda noise: noise + 5 * ((TIME - np.arange(3)) % 50 < 25),
+    "shifts": lambda noise: noise + 3 * (TIME > 140) - 3 * (TIME > 330),
+    "drifting walks": lambda noise: (noise + 0.3).cumsum(axis=0),
+}
+
+
+@pytest.mark.parametrize("name", SHARED)
+def test_what_channels_share_in_time_is_no_link(name):
+    runs = [SHARED[name](default_rng(seed).normal(size=(500, 3))) for seed in range(6)]
+    assert sum(bool(find(data).links) for data in runs) <= 1
+
+
+def test_a_quiet_sibling_does_not_stand_in_for_the_parent():
+    def links(seed):
+        a, *noise = default_rng(seed).normal(size=(3, 500))
+        b, c = (np.sin(3 * np.roll(a, k + 1)) + 0.05 * noise[k] for k in range(2))
+        return sorted(find({"a": a, "b": b, "c": c}).links)
+
+    assert sum(links(seed) == [("a", 1, "b"), ("a", 2, "c")] for seed in range(10)) >= 8
+
+
+def test_the_steps_of_one_walk_may_drive_another():
+    a, noise = default_rng(0).normal(size=(2, 500))
+    walks = {"a": a.cumsum(), "b": (0.5 * np.roll(a, 1) + noise).cumsum()}
+    assert list(find(walks).effect) == [("a", "b")]
+
+
+def test_a_curved_link_is_seen_through_a_trend():
+    a, noise = default_rng(0).normal(size=(2, 500))
+    trend = np.arange(500) / 20
+    assert find({"a": a + trend, "b": abs(np.roll(a, 1)) + noise + trend}).links == [("a", 1, "b")]
+
+
+def test_errors_name_too_many_lags_and_a_channel_of_text():
+    with pytest.raises(ValueError, match="too short"):
+        find(driven(300), 200)
+    with pytest.raises(TypeError, match="channel 'site'"):
+        find(pd.DataFrame(driven()).assign(site="north"))

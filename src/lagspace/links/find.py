@@ -43,7 +43,7 @@ def find_links(
     """Find which channels help to predict which others, and at what lag.
 
     Each link allows for the target's own past and its other parents, so a common driver or a
-    chain gives no false one. So do the trends and seasons that the channels show.
+    chain gives no false one. Nor do the trends, shifts and seasons that the channels show.
 
     Parameters
     ----------
@@ -142,6 +142,10 @@ def _channels(data: Any) -> tuple[dict[str, Hashable], Recording]:
     series = (
         {label: [trial[label] for trial in trials] for label in trials[0]} if listed else trials[0]
     )
+    if not listed:  # so that an error names the channel
+        for name, values in series.items():
+            if np.asarray(values).dtype.kind not in "biuf":
+                as_recording(values, name=f"The channel {name!r}")
     name, values = next(iter(series.items()))
     recording = as_recording(values, series, name=f"The channel {name!r}")
     for name, channel in recording.drivers.items():

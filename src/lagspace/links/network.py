@@ -56,13 +56,13 @@ class Links(Result):
     @property
     def details(self) -> list[str]:
         """What a link means, and how the test was made."""
-        timed = " and for the channels' trends and seasons" * bool(self.time_terms)
+        timed = " and for the channels' trends, shifts and seasons" * bool(self.time_terms)
         return [
             "A link means that the source's past helps to predict the target, given what was "
             "measured. A hidden driver or observation noise can make one, and the lag is an "
             "estimate.",
             f"Each test allows for the target's own past and its other parents{timed}. The chance "
-            f"of any false pair is {self.level:.0%}; {self.n_resamples:,} replicates, "
+            f"of any false pair is {100 * self.level:g}%; {self.n_resamples:,} replicates, "
             f"{self.rows:,} rows.",
         ]
 
@@ -92,7 +92,7 @@ class Links(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The graph. Each arrow has its lags, and is wider the more it explains."""
-        ax = labelled(ax, "Who drives whom", "arrows: lags", "width: variance explained")
+        ax = labelled(ax, "Who drives whom", "numbers: lags; width: variance explained", "")
         angles = np.pi / 2 - 2 * np.pi * np.arange(len(self.channels)) / len(self.channels)
         places = dict(zip(self.channels, np.exp(1j * angles), strict=True))
         for name, place in places.items():

@@ -15,8 +15,11 @@ from lagspace.runtime.types import Floats, Seed
 from lagspace.series.lags import Lag
 from lagspace.series.scale import is_exact
 
-#: Shares of a lag's weight: for a line, a cubic, a rough curve, and products with other lags.
-STRAIGHT, SMOOTH, ROUGH, PRODUCTS = 0.6, 0.2, 0.05, 0.15
+#: Shares of a lag's weight: for a line, a cubic, a rough curve, and a product with a parent.
+STRAIGHT, SMOOTH, ROUGH, PRODUCT = 0.6, 0.2, 0.05, 0.075
+#: For its change since the lag before, which is all that shows when a walk's steps are the driver;
+#: and for a cubic in its departure from the trends and seasons.
+CHANGE, ANOMALY = 0.03, 0.1
 
 
 class Inflow(NamedTuple):
@@ -31,20 +34,19 @@ class Inflow(NamedTuple):
 
 
 class SourceLag(OneLag):
-    """A lag of a source, alone or times one of the `partners`, which have their own weights."""
+    """A lag of a source: alone, and in `joint` tests with other lags, which have their weights."""
 
     def __init__(
-        self, lag: Lag, curves: Curves, partners: Sequence[tuple[Curves, float]], terms: Floats
+        self, lag: Lag, curves: Curves, joint: Sequence[tuple[Floats, float]], terms: Floats
     ) -> None:
         super().__init__(lag, curves)
-        self.partners, self.terms = partners, terms
+        self.joint, self.terms = joint, terms
 
     def tests(self) -> Iterator[tuple[Floats, float]]:
         yield self.curves.straight, STRAIGHT
         yield self.curves.smooth, SMOOTH
         yield self.curves.rough, ROUGH
-        for partner, weight in self.partners:
-            yield self.curves.times(partner, 1), PRODUCTS * weight
+        yield from self.joint
 
     def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
         """The search's own `terms` in this lag are one more form."""

@@ -12,7 +12,7 @@ from lagspace.checking.curves import Curves
 from lagspace.checking.mean import explain
 from lagspace.checking.scores import WANDER, orthonormal, slowness
 from lagspace.checking.suspects import Trials
-from lagspace.links.sources import Inflow, SourceLag, Sources
+from lagspace.links.sources import ANOMALY, CHANGE, PRODUCT, Inflow, SourceLag, Sources
 from lagspace.models import least_squares
 from lagspace.models.terms import Term, lags_of, term_values
 from lagspace.runtime.types import Floats, Seed
@@ -24,10 +24,14 @@ from lagspace.series.splits import evenly
 
 #: A spare parent costs a little power, and a missed one makes false links, so terms come cheap.
 VOCABULARY = Vocabulary(degree=2, thresholds=False, rate=0.6, most=12)
+#: Up to this many lags, products of three are searched too. Their number grows as the cube.
+CUBIC_LAGS = 35
 #: The target's own past is read this many lags further back than the sources'.
 EXTRA_OWN_LAGS = 2
 #: A lag that the search missed becomes a parent at this p-value, over all the sources.
 MISSED, MOST_MISSED = 0.05, 4
+#: A source that explains this share of what the other parents leave may be standing in for a rival.
+STRONG = 0.2
 LEAST_ROWS = 30
 
 
@@ -53,29 +57,66 @@ class Target:
         self._adopt(self.own[:1])
         # Wandering channels explain each other by chance, so their terms must pay more.
         rate = VOCABULARY.rate * (1 + WANDER * slowness(self.table.target))
-        search = TermSearch(self.table, replace(VOCABULARY, rate=rate), self._basis([])[:, 1:])
+        vocabulary = replace(VOCABULARY, rate=rate, degree=3 if len(self.lags) <= CUBIC_LAGS else 2)
+        search = TermSearch(self.table, vocabulary, self._basis([])[:, 1:])
         self.terms = search.best()[-1].terms
         self._adopt([self.own[0], *lags_of(self.terms)])
+        for name in self._drivers():
+            self._challenge(name)
         for spare in reversed(range(MOST_MISSED + 1)):
-            rest = self._tested(
-                [lag for lag in self.lags[len(self.own) :] if lag not in self.parents]
-            )
+            rest = self._tested(self._others())
             if not spare or rest.evidence.max(initial=0) < math.log(len(self.sources) / MISSED):
                 break
             self._adopt([*self.parents, *rest.suspects[int(rest.evidence.argmax())].lags])
-        channels = [name for name in self.sources if name in {lag.channel for lag in self.parents}]
+        channels = self._drivers()
         found = rest.inflows(self.sources.keys() - channels, n_resamples, level, rng)
         for name in channels:
             found |= self._tested(self.sources[name]).inflows([name], n_resamples, level, rng)
         return {name: found[name] for name in self.sources}
 
+    def _drivers(self) -> list[str]:
+        """The sources that have a lag among the parents."""
+        return [name for name in self.sources if name in {lag.channel for lag in self.parents}]
+
+    def _others(self) -> list[Lag]:
+        """The sources' lags that aren't parents."""
+        return [lag for lag in self.lags[len(self.own) :] if lag not in self.parents]
+
+    def _challenge(self, name: str) -> None:
+        """Let another source's curve replace a strong parent, or join it if it does nearly as well.
+
+        With little noise, a sibling is a ready-made copy of their parent's curve. The search takes
+        the copy, and no test of the parent alone then shows what it missed.
+        """
+        kept = [lag for lag in self.parents if lag.channel != name]
+        rivals, basis = [lag for lag in self._others() if lag.channel != name], self._basis(kept)
+        without, present = self._error(basis), self._error(self._basis(self.parents))
+        if rivals and present < (1 - STRONG) * without:
+            errors = [self._error(basis, self.curves(lag).waves) for lag in rivals]
+            if min(errors) < (without + present) / 2:
+                rival = rivals[int(np.argmin(errors))]
+                self._adopt([*(kept if min(errors) < present else self.parents), rival])
+
+    def _error(self, basis: Floats, terms: Floats | None = None) -> float:
+        """The generalised cross-validation error of a fit, perhaps with further terms."""
+        if terms is not None:
+            basis = np.vstack([basis.T, orthonormal(terms, basis)]).T
+        return float(np.sum(self._residuals(basis) ** 2) / max(len(basis) - len(basis.T), 1) ** 2)
+
+    def _residuals(self, basis: Floats) -> Floats:
+        return _beyond(self.table.target - self.table.target.mean(), basis)
+
     def _adopt(self, parents: Sequence[Lag]) -> None:
         """Take some lags as the parents, and keep to the rows where they were all observed."""
         self.parents = list(dict.fromkeys(parents))
-        times = self.held.times(self.lags, LEAST_ROWS)
-        times = np.intersect1d(times, self.recording.times(self.parents, LEAST_ROWS), True)
+        least = max(LEAST_ROWS, 2 * len(self.own))
+        times = self.held.times(self.lags, least)
+        times = np.intersect1d(times, self.recording.times(self.parents, least), True)
         self.table = table = self.held.table(self.lags, times[evenly(len(times), self.max_rows)])
         self.curves = cache(lambda lag: Curves(table.past[:, table.lags.index(lag)]))
+        timed = least_squares.basis(self.timed[:, table.times].T)
+        #: A source may act through its departure from its trends and seasons.
+        self.anomalies = cache(lambda lag: Curves(_beyond(self.curves(lag).straight[0], timed)))
 
     def _tested(self, lags: Sequence[Lag]) -> Sources:
         basis = self._basis([lag for lag in self.parents if lag not in lags])
@@ -83,17 +124,22 @@ class Target:
         return Sources([*map(self._suspect, lags)], share, self.table.target, basis)
 
     def _suspect(self, lag: Lag) -> SourceLag:
-        # Any other partner than the target's last value was picked from among all the lags.
-        partners = [
-            (self.curves(each), 0.5 / (1 if each == self.own[0] else len(self.lags)))
+        """A lag, with its products with the parents and its change since the lag before."""
+        curves, terms = self.curves(lag), [term for term in self.terms if lag in lags_of([term])]
+        # What the search picked from among all the lags pays for that choice.
+        picked, last = 1 / len(self.lags), self.own[0]
+        joint = [
+            (curves.times(self.curves(each), 1), PRODUCT * (1 if each == last else picked))
             for each in self.parents
-            if each != lag and (each == self.own[0] or self._meet(lag, each))
+            if each == last or (each != lag and each in lags_of(terms))
         ]
-        terms = self._values([term for term in self.terms if lag in lags_of([term])])
-        return SourceLag(lag, self.curves(lag), partners, terms)
-
-    def _meet(self, first: Lag, second: Lag) -> bool:
-        return any({first, second} <= set(lags_of([term])) for term in self.terms)
+        if len(self.timed):
+            joint.append((self.anomalies(lag).smooth, ANOMALY))
+        triples = [term for term in terms if len(term) == 3 and len(lags_of([term])) > 1]
+        joint += [(self._values([term]), PRODUCT * picked**2) for term in triples]
+        for earlier in sorted(k for k in self.sources[lag.channel] if k.steps > lag.steps)[:1]:
+            joint.append((curves.values - self.curves(earlier).values[np.newaxis], CHANGE))
+        return SourceLag(lag, curves, joint, self._values(terms))
 
     def _values(self, terms: Sequence[Term]) -> Floats:
         values = term_values(terms, self.table.lags, self.table.past)
@@ -103,11 +149,11 @@ class Target:
     def _basis(self, parents: Sequence[Lag]) -> Floats:
         """A fit to some parents, richer than the search's so that little is left of them."""
         table, curves = self.table, [*map(self.curves, parents)]
+        curves += [self.anomalies(lag) for lag in parents if lag.is_driver and len(self.timed)]
         terms = self._values([term for term in self.terms if set(lags_of([term])) <= set(parents)])
         lines = [self.curves(lag).straight for lag in (*self.own, *parents)]
         columns = np.vstack([self.timed[:, table.times], terms, *lines])
-        basis, target = least_squares.basis(columns.T), table.target - table.target.mean()
-        residuals = target - basis @ (target @ basis)
+        residuals = self._residuals(basis := least_squares.basis(columns.T))
         # Each further set of terms joins if Akaike's criterion prefers it.
         for terms in (
             [each.smooth for each in curves]
@@ -116,13 +162,10 @@ class Target:
         ):
             directions = orthonormal(terms, basis)
             scores = directions @ residuals
-            if scores @ scores > 2 * len(scores) * residuals.var() and 3 * len(basis.T) < len(
-                basis
-            ):
-                basis, residuals = (
-                    np.vstack([basis.T, directions]).T,
-                    residuals - scores @ directions,
-                )
+            has_room = 3 * len(basis.T) < len(basis)
+            if has_room and scores @ scores > 2 * len(scores) * residuals.var():
+                basis = np.vstack([basis.T, directions]).T
+                residuals = residuals - scores @ directions
         trials = Trials(
             "trials", self.recording.trials[table.times], np.ones(len(basis)), residuals
         )
@@ -131,6 +174,10 @@ class Target:
             if merit > -0.5 * math.log(len(basis)) * (form.freedom or 0):
                 basis = np.vstack([basis.T, orthonormal(form.terms, basis)]).T
         return basis
+
+
+def _beyond(values: Floats, basis: Floats) -> Floats:
+    return values - basis @ (values @ basis)
 
 
 def _held(values: Floats) -> Floats:
