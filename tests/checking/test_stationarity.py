@@ -68,3 +68,13 @@ def test_a_given_model_is_the_one_that_is_tested():
     found = stationarity(x, ls.Polynomial("x1^2 + x2"), n_resamples=999)
     assert (found.changes, found.name) == ([pytest.approx(300, abs=3)], "Polynomial('x1^2 + x2')")
     assert not stationarity(x, ls.AR(1)).rejected
+
+
+def test_several_steps_do_not_pass_for_memory():
+    found = stationarity(white(600, 0) + 4 * (np.arange(600) // 120 % 2), n_resamples=499)
+    np.testing.assert_allclose(found.changes, [120, 240, 360, 480], atol=5)
+
+
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_a_huge_step_is_dated_to_its_first_row(noise):
+    assert stationarity(np.repeat([0, 1], 100) + noise * white(200, 0)).changes == [100]

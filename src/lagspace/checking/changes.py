@@ -33,7 +33,7 @@ class Stationarity(Result):
     level: float
     n_resamples: int
     rows: int
-    #: The rows that were tested, and the position among them of each change.
+    #: The series, and the position in it of each change.
     series: "pd.Series[float]" = field(repr=False)
     positions: list[int] = field(repr=False)
 

@@ -22,6 +22,8 @@ MEMORIES = np.array([-0.5, -0.25, 0, 0.2, 0.4, 0.55, 0.7, 0.8, 0.9, 0.97])
 MARGIN = 0.2
 #: What each shape pays for the freedom of its ends.
 TREND, STEP, BUMP = 0, 4, 9
+#: Several steps pay this much each, and need so many blocks each.
+EACH_STEP, BLOCKS_A_STEP = 7, 6
 
 
 class Drift(NamedTuple):
@@ -37,25 +39,25 @@ def sizes_of(errors: Floats) -> Floats:
     return np.tanh(errors / noise_scale(errors) / 2) ** 2
 
 
-def drift(values: Floats, n_resamples: int, rng: Seed) -> Drift:
-    """Test values that have no heavy tail."""
+def drift(values: Floats, n_resamples: int, rng: Seed, steps: int = 1) -> Drift:
+    """Test values that have no heavy tail. Several `steps` would otherwise pass for memory."""
     from scipy.signal import lfilter
 
     count = min(len(values), np.clip(len(values) // BLOCK_ROWS, *BLOCKS))
     means = bin_means(values, np.arange(len(values)) * count // len(values))
-    _, [memory], [shape] = _likelihood_ratios(means[np.newaxis])
+    _, [memory], [shape] = _likelihood_ratios(means[np.newaxis], steps)
     memory = min(memory + MARGIN, MEMORIES[-1])
     shocks = np.random.default_rng(rng).standard_normal((n_resamples, count))
     shocks[:, 0] /= np.sqrt(1 - memory**2)
     series = np.vstack([means, lfilter([1], [1, -memory], shocks)])
     parts = np.array_split(series, -(-len(series) // 256))
-    statistics = np.concatenate([_likelihood_ratios(part)[0] for part in parts])
+    statistics = np.concatenate([_likelihood_ratios(part, steps)[0] for part in parts])
     flat = np.full((len(values), 1), len(values) ** -0.5)
     row = best_cut(np.arange(len(values)), flat.T, values - values.mean(), flat)
     return Drift(statistics, bool(shape == 0), row)
 
 
-def _likelihood_ratios(series: Floats) -> tuple[Floats, Floats, Floats]:
+def _likelihood_ratios(series: Floats, steps: int = 1) -> tuple[Floats, Floats, Floats]:
     """For each row: the statistic, the AR's coefficient with no shape, and the best shape."""
     count = series.shape[1]
     whiteners, shapes, charges = _shapes(count)
@@ -65,16 +67,34 @@ def _likelihood_ratios(series: Floats) -> tuple[Floats, Floats, Floats]:
     # The log of the determinant is -log(1 - memory²).
     scales = (1 - MEMORIES[:, np.newaxis] ** 2) ** (-1 / count)
     kinds = np.flatnonzero(np.diff(charges, prepend=-1))
-    left = np.maximum(
-        plain[..., np.newaxis] - np.maximum.reduceat(gains, kinds, axis=2),
-        1e-6 * plain[..., np.newaxis],
-    )
+    gains, charges = np.maximum.reduceat(gains, kinds, axis=2), charges[kinds]
+    if (steps := min(steps, count // BLOCKS_A_STEP)) > 1:
+        stairs = _stairs(white, shapes[..., kinds[1] : kinds[2]], steps)
+        gains = np.concatenate([gains, stairs[..., 1:]], axis=2)
+        charges = np.append(charges, EACH_STEP * np.arange(2, steps + 1))
+    left = np.maximum(plain[..., np.newaxis] - gains, 1e-6 * plain[..., np.newaxis])
     without = plain * scales
     ratios = count * np.log(
         without.min(axis=0)[:, np.newaxis] / (left * scales[..., np.newaxis]).min(axis=0)
     )
-    ratios -= charges[kinds]
+    ratios -= charges
     return ratios.max(axis=1), MEMORIES[without.argmin(axis=0)], ratios.argmax(axis=1)
+
+
+def _stairs(white: Floats, steps: Floats, count: int) -> Floats:
+    """(memory, series, k): what the best step gains, then it and the next best, and so on."""
+    scores, products = white.astype(np.float32) @ steps, steps.swapaxes(1, 2) @ steps
+    norms, taken, gains = np.ones_like(scores), list[Floats](), []
+    memory, series = np.c_[: len(white)], np.arange(white.shape[1])
+    for _ in range(count):
+        best = memory, series, (scores**2 / norms).argmax(axis=2)
+        # Gram and Schmidt, on inner products alone.
+        along = products[memory, best[2]] - sum(each * each[best][..., None] for each in taken)
+        length = np.sqrt(norms[best])[..., np.newaxis]
+        taken.append(along / length)
+        gains.append((score := scores[best][..., np.newaxis] / length) ** 2)
+        scores, norms = scores - score * taken[-1], np.maximum(norms - taken[-1] ** 2, 1e-4)
+    return np.concatenate(gains, axis=2).cumsum(axis=2)
 
 
 @cache

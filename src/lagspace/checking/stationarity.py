@@ -16,7 +16,8 @@ from lagspace.checking.mean import explain
 from lagspace.checking.reach import default_model
 from lagspace.checking.regression import Regression, noise_scale
 from lagspace.checking.scores import BLOCK, Family, Test, slow_part, slowness
-from lagspace.checking.suspects import Change
+from lagspace.checking.suspects import Change, best_cut
+from lagspace.models import least_squares
 from lagspace.models.candidate import Candidate, as_candidate, shared_times
 from lagspace.models.terms import term_values
 from lagspace.runtime.arguments import check_integer
@@ -28,13 +29,19 @@ from lagspace.selection.terms import TermSearch
 from lagspace.series.bins import bin_means
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import Lag, consecutive
-from lagspace.series.recording import Recording
+from lagspace.series.patterns import strongest_cycle
+from lagspace.series.recording import LagTable, Recording
 from lagspace.series.scale import is_constant, is_exact, require_variation
 from lagspace.series.splits import evenly
 
 MAX_ROWS, LEAST_ROWS, MOST_CHANGES = 65_536, 30, 20
 #: Each kind's share of the level, in the order of naming: a shift of level disturbs the others.
 KINDS = {"level": 0.3, "dynamics": 0.45, "spread": 0.25}
+#: The level may take up to so many steps.
+STEPS = 6
+#: A season has at least so many cycles, and a share of the variance within these limits. Past the
+#: upper one, what is left is mostly the error in its period.
+CYCLES, SEASONAL = 10, (0.25, 0.97)
 #: The dynamics are the intercept and the coefficients of the first lags, with these shares.
 REGRESSORS = (0.2, 0.5, 0.2, 0.1)
 #: The default model is a short polynomial, curved in so many lags, found on so many rows.
@@ -100,7 +107,7 @@ def stationarity(
     -----
     The dynamics get `check`'s score tests: Σ g r over the rows after each of seven times, where r
     is the residual and g a constant or a lag. The level, and the residuals' sizes, are averaged in
-    up to 40 blocks, and get the likelihood ratio of an AR(1) with and without a step, a bump or a
+    up to 40 blocks, and get the likelihood ratio of an AR(1) with and without steps or a
     trend. One step-down test covers the three. After a change, each side is tested again.
 
     References
@@ -119,14 +126,10 @@ def stationarity(
     """
     check_integer("n_resamples", n_resamples, least=int(np.ceil(1 / level)) - 1)
     recording = as_recording(x, exog)
-    name, regression = _fitted(recording, model, delay, max_rows)
+    name, regression, times = _fitted(recording, model, delay, max_rows)
     table, seeds = regression.table, iter(streams(rng, 2 * MOST_CHANGES + 3))
-    stretches, findings, changes, trends = (
-        [(0, len(table.times))],
-        list[Finding](),
-        dict[int, str](),
-        set(),
-    )
+    stretches, findings = [(0, len(table.times))], list[Finding]()
+    changes, trends = dict[int, str](), set[str]()
     while stretches and len(changes) < MOST_CHANGES:
         start, stop = stretches.pop(0)
         if stop - start < LEAST_ROWS:
@@ -143,11 +146,12 @@ def stationarity(
             stretches += [(start, cut - margin), (cut + margin, stop)]
 
     rows, pvalue = sorted(changes), float(np.fmin.reduce(findings[0].pvalues))
-    labels = [recording.label(time) for time in table.times[rows]]
+    # A large change makes its own first rows wild, so it starts after the last row before it.
+    starts = times[times.searchsorted(table.times[np.array(rows, int) - 1], "right")]
+    labels = [recording.label(time) for time in starts]
     if several := len(recording.places) > 1:
-        labels = list(zip(recording.trials[table.times[rows]].tolist(), labels, strict=True))
-    index = None if several else recording.indexes[0]
-    places = np.concatenate(recording.places).searchsorted(table.times)
+        labels = list(zip(recording.trials[starts].tolist(), labels, strict=True))
+    places = np.concatenate(recording.places)
     return Stationarity(
         pvalue=pvalue,
         rejected=pvalue <= level,
@@ -160,14 +164,15 @@ def stationarity(
         level=level,
         n_resamples=n_resamples,
         rows=len(table.times),
-        series=pd.Series(table.target, places if index is None else index[places]),
-        positions=rows,
+        series=pd.Series(recording.values[places], None if several else recording.indexes[0]),
+        positions=places.searchsorted(starts).tolist(),
     )
 
 
 def _fitted(
     recording: Recording, model: Any, delay: int, max_rows: int | None
-) -> tuple[str, Regression]:
+) -> tuple[str, Regression, Integers]:
+    """The model's name, its fit, and the times before any wild row was left out."""
     count = max(1, min(VOCABULARY.curved or 1, recording.affordable(delay)))
     recording.times(lags := consecutive(count, delay), LEAST_ROWS)
     candidate = as_candidate(default_model(recording, delay) if model is None else model, recording)
@@ -178,7 +183,9 @@ def _fitted(
     name, regression = fit(times)
     # One wild error, as where two runs were joined, would bend the fit more than a slight change.
     usual = np.abs(regression.errors) <= WILD * noise_scale(regression.errors)
-    return fit(times[usual]) if 1 - FEW < usual.mean() < 1 else (name, regression)
+    if 1 - FEW < usual.mean() < 1:
+        name, regression = fit(times[usual])
+    return name, regression, times
 
 
 def _given(
@@ -203,7 +210,7 @@ def _test(part: Regression, level: float, n_resamples: int, rng: Seed, workers: 
     target, residuals, seeds = part.table.target, part.residuals, streams(rng, len(KINDS))
     tests = dict.fromkeys(KINDS, Drift(np.full(1 + n_resamples, np.nan), False, 0))
     if not is_constant(target):
-        tests["level"] = drift(Curves(target).bounded, n_resamples, seeds[0])
+        tests["level"] = _level(part.table, n_resamples, seeds[0])
     if not is_constant(target) and not is_exact(residuals, target):
         tests["dynamics"] = _dynamics(part, n_resamples, seeds[1], workers)
         tests["spread"] = drift(sizes_of(residuals), n_resamples, seeds[2])
@@ -215,9 +222,28 @@ def _test(part: Regression, level: float, n_resamples: int, rng: Seed, workers: 
     evidence = ((statistics - tops[:, :1]) / lengths).T + np.log([*KINDS.values()])
     pvalues = step_down(evidence[0], evidence[1:], level).pvalues
     for (kind, test), pvalue in zip(tests.items(), pvalues, strict=True):
-        if pvalue <= min(level, 10 * np.nanmin(pvalues)):
+        if pvalue <= min(level, 10 * np.fmin.reduce(pvalues)):
             return Finding(pvalues, kind, None if test.is_trend else test.row)
     return Finding(pvalues)
+
+
+def _level(table: LagTable, n_resamples: int, rng: Seed) -> Drift:
+    """The drift of the series, less any season that would leak into the means of its blocks."""
+    values, rows = table.target - table.target.mean(), np.arange(len(table.target))
+    period = strongest_cycle(values, table.times).period
+    if CYCLES * period < np.ptp(table.times):
+        angles = 2 * np.pi / period * table.times
+        waves = least_squares.basis(np.column_stack([np.cos(angles), np.sin(angles)]))
+        season = waves @ (values @ waves)
+        values = values - season * (SEASONAL[0] < season.var() / values.var() < SEASONAL[1])
+    values = Curves(values).bounded
+    found = drift(values, n_resamples, rng, STEPS)
+    # One step fits a bump badly, so it is dated again beside a second.
+    flat, row = np.full((1, len(rows)), len(rows) ** -0.5), found.row
+    for _ in range(2):
+        basis = least_squares.basis((rows[:, np.newaxis] >= row).astype(float))
+        row = best_cut(rows, flat, values - basis @ (values @ basis), basis)
+    return found._replace(row=row)
 
 
 def _dynamics(part: Regression, n_resamples: int, rng: Seed, workers: Workers) -> Drift:
