@@ -195,3 +195,11 @@ def test_an_ar_that_fails_does_not_displace_an_equation_that_passes():
     built = build(ls.datasets.sunspots() ** 0.5, n_resamples=999)
     assert len(built.steps) <= 6
     assert not built.check.mean.rejected
+
+
+def test_two_wild_values_in_a_row_are_both_outliers():
+    x = equations.run(lambda x, u: 0.5 * x[1] - 1.2 * max(x[2] - 0.5, 0))(500, 5)[0]
+    x[[200, 201]] += 15
+    built = build(x, 8)
+    assert built.outliers == 2
+    assert "(x2" in built.terms

@@ -55,9 +55,19 @@ def misrecorded(model: Model, recording: Recording) -> Integers:
         return suspects
     mended = values.copy()
     mended[suspects] -= np.where(rowless, values - np.nanmedian(values), errors)[suspects]
-    harm = np.append(np.nan_to_num(errors_of(mended) ** 2 - errors**2), 0)
-    later = np.minimum(suspects[:, np.newaxis] + steps, len(values))
-    harm = harm[later].sum(axis=1)
+    # A far-out next value that is wild whether or not the suspect is mended shares its fate.
+    still = errors_of(mended)
+    paired = np.append(wild & far_out(values) & (np.abs(still) > WILD * noise), False)[suspects + 1]
+    seconds = suspects[paired] + 1
+    mended[seconds] -= still[seconds]
+    harms = np.append(np.nan_to_num(errors_of(mended) ** 2 - errors**2), 0)
+    harms[seconds] = 0
+
+    def harm_after(times: Integers) -> Floats:
+        return np.array(harms[np.minimum(times[:, np.newaxis] + steps, len(values))].sum(axis=1))
+
+    harm = harm_after(suspects) + paired * harm_after(suspects + 1)
     lone = harm < FOLLOWED * noise**2 + ECHO * np.nan_to_num(errors[suspects]) ** 2
     gain = np.nansum(errors[suspects[lone]] ** 2) - harm[lone].sum()
-    return np.array(suspects[lone & (gain > MATERIAL * np.nansum(errors**2))])
+    wrong = suspects[lone & (gain > MATERIAL * np.nansum(errors**2))]
+    return np.union1d(wrong, np.intersect1d(wrong + 1, seconds))
