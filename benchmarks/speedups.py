@@ -45,7 +45,7 @@ CALLS = {
     ),
     "significance, IAAFT, 5,000 trials of 25": (
         "x = list(planted(125_000).reshape(-1, 25))",
-        "ls.significance(x, None, 'delta1', null='iaaft', n_resamples=19, rng=0)",
+        "ls.significance(x, None, 'delta1', null='iaaft', n_resamples=99, rng=0)",
     ),
     "lagspace report, 100,000 points": (
         "np.savetxt('x.csv', planted(100_000), '%.6f')",

@@ -14,12 +14,12 @@ Every array has a leading batch axis, and one of length 1 serves the whole batch
 from numpy import empty, intc
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int64_t, uint16_t, uint64_t, uintptr_t
+from libc.stdint cimport int64_t, uint16_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 from lagspace.runtime.simd cimport (
-    Bits, Tally, bits_and, bits_load, bits_only, bits_store, bits_xor, ones,
+    Bits, Tally, bits_and, bits_load, bits_only, bits_store, bits_xor,
     tally_add, tally_total, tally_zero,
 )
 
@@ -28,9 +28,8 @@ cdef enum:
     CHUNK = 64  # points whose neighbour sets are held at once
     BLOCK = 512  # ranks dealt out at once
     SHORT_RUN = 16  # entries of `below` written at once, where a leaf's ranks are dense
-    LONG_RUN = 32  # and where they are sparse
+    LONG_RUN = 64  # and where they are sparse
     ALIGNMENT = 64
-    SPARSE = 16  # ranks to a point, past which `below` has an entry for each 64 ranks only
     KEPT_SETS = 1 << 18  # the most neighbour sets, of 64 bytes, that are kept over a batch
 
 cdef enum Relation:
@@ -62,8 +61,6 @@ cdef struct Column:
     # Of the target leaf:
     int first_rank, last_rank
     uint16_t* below  # below[r]: how many of its points rank under first_rank + r
-    bint sparse
-    uint64_t* marks  # if so, a bit for each of its ranks
     Bits* prefix
     # If the column serves a whole batch, every point's set, and each chunk's size or else -1:
     Bits* kept_sets
@@ -178,8 +175,7 @@ def count_leaves(const int[:, ::1] arranged, list batches, list subsets, const i
     """
     cdef Job job = Job(NULL, NULL, len(batches), counts.shape[1], &starts[0])
     cdef Py_ssize_t b, c, row = 0, points = starts[starts.shape[0] - 1]
-    cdef Py_ssize_t words = ranks // 64 + 2
-    cdef Py_ssize_t below_size = max(min(ranks, SPARSE * LEAF), words) + 2 * LONG_RUN
+    cdef Py_ssize_t below_size = ranks + 2 * LONG_RUN
     cdef Py_ssize_t chunks = stop_leaf * (LEAF // CHUNK)
     cdef Py_ssize_t kept = count_kept(batches, counts.shape[0], starts[stop_leaf])
     cdef int target
@@ -187,12 +183,10 @@ def count_leaves(const int[:, ::1] arranged, list batches, list subsets, const i
     cdef void* memory = allocate(
         ALIGNMENT + job.n_subsets * sizeof(Subset) + 2 * len(subsets) * sizeof(int)
         + kept * (starts[stop_leaf] * sizeof(Bits) + chunks * sizeof(int))
-        + job.n_columns * ((LEAF + 1 + CHUNK) * sizeof(Bits) + sizeof(Column))
-        + job.n_columns * (words * sizeof(uint64_t) + below_size * sizeof(uint16_t)))
+        + job.n_columns * ((LEAF + 1 + CHUNK) * sizeof(Bits) + sizeof(Column) + 2 * below_size))
     cdef Bits* bits = <Bits*>((<uintptr_t>memory // ALIGNMENT + 1) * ALIGNMENT)
     cdef Bits* kept_sets = bits + job.n_columns * (LEAF + 1 + CHUNK)
-    cdef uint64_t* marks = <uint64_t*>(kept_sets + kept * starts[stop_leaf])
-    job.columns = <Column*>(marks + job.n_columns * words)
+    job.columns = <Column*>(kept_sets + kept * starts[stop_leaf])
     job.subsets = <Subset*>(job.columns + job.n_columns)
     cdef int* listed = <int*>(job.subsets + job.n_subsets)
     cdef int* open_columns = listed + len(subsets)
@@ -207,7 +201,7 @@ def count_leaves(const int[:, ::1] arranged, list batches, list subsets, const i
             column.batch_stride = arranged.shape[1] if batches[c] > 1 else 0
             row += <Py_ssize_t>batches[c]
             column.prefix = bits + c * (LEAF + 1 + CHUNK)
-            column.below, column.marks = below + c * below_size, marks + c * words
+            column.below = below + c * below_size
             column.kept_sets = NULL
             if kept and not column.batch_stride:
                 column.kept_sets, column.kept_sizes = kept_sets, kept_sizes
@@ -270,25 +264,16 @@ cdef void index_leaf(Column* column, int start, int size) noexcept nogil:
         lowest = bits_xor(lowest, bits_only(member[p]))
     bits_store(prefix + size, lowest)
     column.first_rank, column.last_rank = rank[0], rank[size - 1]
-    cdef Py_ssize_t r, span = column.last_rank + 1 - column.first_rank
-    column.sparse = span > SPARSE * size
-    if column.sparse:
-        count_below(rank, size, column.below, 6, SHORT_RUN)
-        memset(column.marks, 0, (span // 64 + 1) * sizeof(uint64_t))
-        for p in range(size):
-            r = rank[p] - column.first_rank
-            column.marks[r >> 6] |= <uint64_t>1 << (r & 63)
-    elif span < 6 * size:
-        count_below(rank, size, column.below, 0, SHORT_RUN)
+    if column.last_rank - column.first_rank < 6 * size:
+        count_below(rank, size, column.below, SHORT_RUN)
     else:
-        count_below(rank, size, column.below, 0, LONG_RUN)
+        count_below(rank, size, column.below, LONG_RUN)
 
 
-cdef inline void count_below(const int* rank, int size, uint16_t* below, int shift,
-                             int run) noexcept nogil:
+cdef inline void count_below(const int* rank, int size, uint16_t* below, int run) noexcept nogil:
     cdef Py_ssize_t p, k, end, r = 0, first = rank[0]
     for p in range(size):
-        end = (rank[p] - first >> shift) + 1
+        end = rank[p] - first + 1
         while r < end:  # a whole run at a time; the next point overwrites the excess
             for k in range(run):
                 below[r + k] = <uint16_t>p
@@ -414,11 +399,6 @@ cdef inline int clamp(int value, int most) noexcept nogil:
     return min(max(value, least), most)
 
 
-cdef inline int ranked_under(const uint16_t* below, const uint64_t* marks,
-                             unsigned int r) noexcept nogil:
-    return below[r >> 6] + ones(marks[r >> 6] & (<uint64_t>1 << (r & 63)) - 1)
-
-
 cdef inline int find_neighbors(const Column* column, const int* points, int size,
                                bint consecutive) noexcept nogil:
     """Each point's neighbours in the target leaf: their total number and, if wanted, the sets."""
@@ -427,8 +407,7 @@ cdef inline int find_neighbors(const Column* column, const int* points, int size
     cdef const uint16_t* below = column.below
     cdef const Bits* prefix = column.prefix
     cdef Bits* sets = column.sets
-    cdef const uint64_t* marks = column.marks
-    cdef bint wants_sets = column.wants_sets, sparse = column.sparse
+    cdef bint wants_sets = column.wants_sets
     cdef int first = column.first_rank, span = column.last_rank + 1 - first
     cdef Py_ssize_t i, start, stop, total = 0
     cdef unsigned int starts[CHUNK]
@@ -442,11 +421,7 @@ cdef inline int find_neighbors(const Column* column, const int* points, int size
             starts[i] = clamp(low[points[i]] - first, span)
             stops[i] = clamp(high[points[i]] - first, span)
     for i in range(size):
-        if sparse:
-            start = ranked_under(below, marks, starts[i])
-            stop = ranked_under(below, marks, stops[i])
-        else:
-            start, stop = below[starts[i]], below[stops[i]]
+        start, stop = below[starts[i]], below[stops[i]]
         total += stop - start
         if wants_sets:
             bits_store(sets + i, bits_xor(bits_load(prefix + start), bits_load(prefix + stop)))

@@ -177,12 +177,6 @@ static inline int count_within8(const double *values, double base, double radius
 
 #endif
 
-#ifdef __AVX2__
-static inline int ones(uint64_t word) { return (int)_mm_popcnt_u64(word); }
-#else
-static inline int ones(uint64_t word) { return (int)tally_add(0, (Bits){{word}}); }
-#endif
-
 /* Lanes: eight doubles, worked on together. */
 #ifdef __AVX2__
 

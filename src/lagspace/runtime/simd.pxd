@@ -4,7 +4,6 @@ cdef extern from "simd.h" nogil:
     unsigned int flush_denormals()
     void restore_denormals(unsigned int mode)
     int count_within8(const double* values, double base, double radius)
-    int ones(unsigned long long word)
 
     ctypedef struct Bits:
         pass
