@@ -76,9 +76,9 @@ def race(
         standing = standings[count] = judged(scores.left_out)
         gains, lead = standings[used.max()] - standing, standing.argmin()
         used[running] = count
-        # An order stays in if another such round would bring it within half of CLOSE.
-        catching_up = np.maximum(gains - gains[lead], 0)
-        behind = np.where(used == count, 2 * (standing - standing[lead] - catching_up), np.inf)
+        # An order stays in if a round with half these gains would bring it within CLOSE / 4.
+        catching_up = np.maximum(gains - gains[lead], 0) / 2
+        behind = np.where(used == count, 4 * (standing - standing[lead] - catching_up), np.inf)
         behind[lead] = -np.inf
         chasing_rival = 0 < standing[lead] - judged(rivals).min() < gains[lead]
         undecided = planned == min(ROUNDS) and (chasing_rival or (behind < CLOSE).sum() > 1)
