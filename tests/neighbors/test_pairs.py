@@ -103,6 +103,7 @@ def test_gaps_are_left_out_but_keep_their_place_in_time():
 @pytest.mark.parametrize("subsets", [[[0], [0, 1], [2, 0, 1]], [[], [1], [0, 2], [1, 2]]])
 def test_batches_lags_and_subsets(monkeypatch, limit, subsets):
     monkeypatch.setattr(pairs, limit, 100)
+    monkeypatch.setattr(pairs, "TASK_SWEPT", 3000)
     rng = np.random.default_rng(1)
     batch, fixed, radii = rng.normal(size=(3, 1400)), rng.normal(size=1400), [0.1, 0.5, 2]
     rows = np.flatnonzero(rng.random(1400) < 0.9)[5:]

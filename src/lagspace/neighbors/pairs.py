@@ -15,7 +15,7 @@ from lagspace.runtime.arguments import MAX_LAGS, check_integer
 from lagspace.runtime.instructions import fastest
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Counts, Floats, Integers, Ranks, Workers
-from lagspace.runtime.workers import checkpoint, run, spans
+from lagspace.runtime.workers import run, spans
 from lagspace.series.values import as_columns, per_column
 
 #: Past this many rows, sweeping one column or two costs less than their part in a shared pass.
@@ -24,6 +24,8 @@ SWEEP_ROWS = 2**12
 SHARED_PASS_ROWS = 2**15
 #: Visits of a point to a leaf's column that make a task of some tens of milliseconds.
 TASK_VISITS = 2**24
+#: And rows swept.
+TASK_SWEPT = 2**20
 
 
 @checks_options
@@ -141,15 +143,25 @@ def _count_group(
     if not columns:
         return np.array([[len(times) * (len(times) - 1) // 2]])
     if len(columns) <= 2:
-        counts = np.empty(max(len(column.windows) for column in columns), np.int64)
-        sweep: Callable[..., None] = count_one if len(columns) == 1 else count_two
-        fastest(sweep)(*columns, np.ascontiguousarray(times, np.intp), counts)
-        return counts[:, np.newaxis]
+        tables = spans(max(len(column.windows) for column in columns), TASK_SWEPT // len(times))
+        swept = run(partial(_sweep, columns, times), tables, workers, "Counting pairs")
+        return np.concatenate(swept)[:, np.newaxis]
     length = columns[0].values.shape[1]
     if set(range(len(columns))).intersection(*filter(len, subsets)):
         return _count(columns, subsets, leaves_in_space(times, length, columns), workers)
     # With no column in common no leaf can be skipped, so full leaves are best.
     return _count_in_order(columns, subsets, times, workers)
+
+
+def _sweep(columns: Sequence[Column], times: Integers, tables: slice) -> Counts:
+    def part(array: Ranks) -> Ranks:
+        return array if len(array) == 1 else array[tables]
+
+    parts = [each._replace(order=part(each.order), windows=part(each.windows)) for each in columns]
+    counts = np.empty(tables.stop - tables.start, np.int64)
+    kernel: Callable[..., None] = count_one if len(columns) == 1 else count_two
+    fastest(kernel)(*parts, np.ascontiguousarray(times, np.intp), counts)
+    return counts
 
 
 def _count_in_order(
@@ -158,8 +170,13 @@ def _count_in_order(
     length = columns[0].values.shape[1]
     if len(times) > LEAF or length > 2 * LEAF:
         return _count(columns, subsets, leaves_in_order(times, length), workers)
-    checkpoint()
-    times = np.ascontiguousarray(times, np.intp)
+    return run(partial(_count_leaf, columns, subsets), [times], workers)[0]
+
+
+def _count_leaf(
+    columns: Sequence[Column], subsets: Sequence[Sequence[int]], times: Integers
+) -> Counts:
+    times, length = np.ascontiguousarray(times, np.intp), columns[0].values.shape[1]
     return fastest(count_leaf)(columns, _listed(subsets), len(subsets), times, length)
 
 
