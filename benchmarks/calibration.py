@@ -25,7 +25,10 @@ def checked(case, seed, **options):
 def rejections(name, n, seed):
     make, _ = (verdicts.CORRECT | verdicts.FOREIGN)[name]
     with warnings.catch_warnings(action="ignore"):
-        found = checked(make(n, seed), seed, n_resamples=LENGTHS[n])
+        x, *rest = make(n, seed)
+        if not np.any(x):  # a short draw of rare events may have none, and is refused
+            return False, False
+        found = checked((x, *rest), seed, n_resamples=LENGTHS[n])
     return found.mean.rejected, found.dependence.rejected
 
 
