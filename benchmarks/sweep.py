@@ -26,6 +26,8 @@ CALLS = {
     "check(x, **w)": 1000,
     "compare(x, {'a': ls.AR(2), 'b': ls.Polynomial(lags=2, degree=2)}, **w)": 1000,
     "build_model(x, **w)": 1000,
+    "stationarity(x)": 1000,
+    "find_links({'x': x, 'y': x[::-1]})": 1000,
     "AR(2).fit(x).simulate(10_000)": 1000,
     "AR(9).fit(x).predict(x)": 10_000,
     "KernelAR(3, **w).fit(x).predict(x)": 1000,
@@ -53,6 +55,22 @@ AWKWARD = {
     "gappy": (lambda n: processes.with_gaps(processes.planted(n, 9), 9, 0.05), {}),
     "short trials": (lambda n: list(processes.planted(n, 9).reshape(-1, 25)), {}),
     "wide window": (lambda n: processes.planted(n, 9), {"theiler": 150}),
+}
+#: Calls on 2,000 points, with the usual value of the k that is made ten times as large.
+BREADTHS = {
+    "check(x, ls.AR(2), lags=k)": 10,
+    "check(x, exog=noise(k))": 2,
+    "check(trials(k))": 4,
+    "build_model(x, k)": 4,
+    "build_model(x, exog=noise(k))": 1,
+    "find_links(noise(k))": 3,
+    "find_links(noise(3), k)": 3,
+    "stationarity(trials(k))": 4,
+    "select_order(x, k)": 4,
+    "select_lags(x, exog=noise(k))": 1,
+    "Forecaster(k).fit(x)": 10,
+    "Forecaster().fit(x, noise(k))": 1,
+    "Forecaster().fit(trials(k))": 4,
 }
 
 
@@ -83,6 +101,16 @@ def shapes():
         )
 
 
+def breadths():
+    heading("By lags, drivers, trials and horizon", "call", "k", "s", "s at ten times that")
+    x, rng = processes.planted(2000, 8), np.random.default_rng(0)
+    scope = {"ls": ls, "x": x, "noise": lambda k: rng.normal(size=(len(x), k))}
+    scope["trials"] = lambda k: np.array_split(x, k)
+    for call, k in BREADTHS.items():
+        runs = [partial(eval, f"ls.{call}", scope | {"k": each}) for each in (k, 10 * k)]
+        row(f"`{call}`", k, *(f"{timed(run, 0.05)[1]:.2g}" for run in runs))
+
+
 def commands():
     def seconds(*command, budget=1.0):
         return timed(partial(subprocess.run, command, check=True, capture_output=True), budget)[1]
@@ -98,10 +126,15 @@ def commands():
     with tempfile.TemporaryDirectory() as folder:
         path, x = f"{folder}/x.csv", processes.planted(10**6, 8).round(5)
         dates = pd.date_range("2000", periods=len(x), freq="min", name="date")
+        parts = [dates.year, dates.month, dates.day, dates.hour, dates.minute]
         for name, index in {
             "one column": None,
             "with an index": range(len(x)),
             "with dates": dates,
+            "with day-first dates": dates.strftime("%d/%m/%Y %H:%M"),
+            "with five date parts": pd.MultiIndex.from_arrays(
+                parts, names=["Y", "M", "D", "h", "m"]
+            ),
         }.items():
             pd.Series(x, index, name="x").to_csv(path, index=index is not None)
             options = build_parser().parse_args(["check", path])
@@ -110,7 +143,8 @@ def commands():
             row(f"a million rows, {name}", ours, "pandas.read_csv", timed(plain, 2)[1])
 
         heading("Whole commands on both cores, seconds", "command", "1,000 points", "10,000")
-        for command in "check", "order", "space", "forecast", "dimension", "report":
+        names = "check", "build", "order", "space", "forecast", "stationarity", "lyapunov"
+        for command in *names, "dimension", "report":
             output, times = ["-o", f"{folder}/report.html"] * (command == "report"), []
             for n in 1000, 10_000:
                 np.savetxt(path, x[:n])
@@ -119,5 +153,5 @@ def commands():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["sizes", "shapes", "commands"]:
-        {"sizes": sizes, "shapes": shapes, "commands": commands}[part]()
+    for part in sys.argv[1:] or ["sizes", "breadths", "shapes", "commands"]:
+        {"sizes": sizes, "breadths": breadths, "shapes": shapes, "commands": commands}[part]()
