@@ -8,8 +8,8 @@ OUTDATED := $(shell test -x $(BIN)/python && ! $(BIN)/python $(RECENT) && echo o
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
-BENCHMARKS ?= counting bootstrap cross_validation building classical lyapunov reconstruction forecasting forecasting_drivers sweep
-STUDIES ?= calibration selection
+BENCHMARKS ?= counting bootstrap cross_validation building classical lyapunov reconstruction forecasting forecasting_drivers links sweep
+STUDIES ?= calibration selection stationarity surrogates
 
 .PHONY: demo test lint docs bench studies reproduce wheel sanitize portability clean outdated
 

@@ -41,7 +41,7 @@ def test_a_score_test_is_the_robust_lagrange_multiplier_test(monkeypatch):
     expected = score @ np.linalg.solve(weighted @ weighted.T, score)
 
     monkeypatch.setattr(scores, "DISTRUST", 0)
-    family = scores.Family([scores.Test(added.T, 0.5, [0])], fit.basis, 1)
+    family = scores.Family([scores.Probe(added.T, 0.5, [0])], fit.basis, 1)
     found = family.observed(fit.residuals).item()
     assert found == pytest.approx(scores.surprise(expected, 2) + np.log(0.5), rel=1e-4)
 
@@ -49,7 +49,7 @@ def test_a_score_test_is_the_robust_lagrange_multiplier_test(monkeypatch):
 def test_a_few_equal_residuals_are_no_evidence():
     events, after = np.arange(300) % 20 == 0, np.arange(300) % 20 == 1
     family = scores.Family(
-        [scores.Test(1.0 * after[np.newaxis], 1, [0])], np.full((300, 1), 300**-0.5), 1
+        [scores.Probe(1.0 * after[np.newaxis], 1, [0])], np.full((300, 1), 300**-0.5), 1
     )
     assert family.observed(events - events.mean()).item() < -np.log(0.2)
 

@@ -17,7 +17,7 @@ from lagspace.checking.drift import drift, sizes_of
 from lagspace.checking.indicators import pair_evidence
 from lagspace.checking.patterns import Pattern
 from lagspace.checking.regression import Regression, noise_scale
-from lagspace.checking.scores import BLOCK, Family, Test
+from lagspace.checking.scores import BLOCK, Family, Probe
 from lagspace.checking.settings import Settings
 from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats
@@ -73,14 +73,14 @@ def spread_ratio(residuals: Floats, column: Floats) -> float:
     return float(spreads.max() / spreads.min()) if len(spreads) else np.nan
 
 
-def _spread_tests(regression: Regression) -> Iterator[Test]:
+def _spread_tests(regression: Regression) -> Iterator[Probe]:
     """Each lag's size and curves; and the sizes of all together, which is volatility."""
     curves, weight = regression.curves, 0.8 / len(regression.curves)
     for k, each in enumerate(curves):
-        yield Test(each.smooth[1:2], 0.4 * weight, [k])
-        yield Test(each.smooth, 0.4 * weight, [k])
-        yield Test(each.rough, 0.2 * weight, [k])
-    yield Test(np.sum([each.smooth[1:2] for each in curves], axis=0), 0.2, range(len(curves)))
+        yield Probe(each.smooth[1:2], 0.4 * weight, [k])
+        yield Probe(each.smooth, 0.4 * weight, [k])
+        yield Probe(each.rough, 0.2 * weight, [k])
+    yield Probe(np.sum([each.smooth[1:2] for each in curves], axis=0), 0.2, range(len(curves)))
 
 
 def _evidence(family: Family, errors: Floats) -> Floats:

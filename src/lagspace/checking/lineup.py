@@ -7,7 +7,7 @@ import numpy as np
 
 from lagspace.checking.curves import polynomial
 from lagspace.checking.regression import Regression
-from lagspace.checking.scores import Test
+from lagspace.checking.scores import Probe
 from lagspace.checking.suspects import (
     Change,
     OneLag,
@@ -56,17 +56,17 @@ class Lineup:
         if cause in self.lags and cause not in excused:
             self.weights[self.lags.index(cause)] += self.weights.sum()
 
-    def tests(self) -> Iterator[Test]:
+    def tests(self) -> Iterator[Probe]:
         """Every suspect's own tests, and then each channel's F test, and Tsay's tests."""
         for k in np.flatnonzero(self.weights).tolist():
             for directions, share in self.suspects[k].tests():
-                yield Test(directions, share * self.weights[k], [k])
+                yield Probe(directions, share * self.weights[k], [k])
         tested = [self.lags.index(lag) for lag in sorted(self.lags) if lag not in self.excused]
         for _, group in groupby(tested, lambda k: self.lags[k].channel):
             members = list(group)
             joint = JOINT[self.lags[members[0]].is_driver]
             straight = np.vstack([self.regression.curves[k].straight for k in members[:RECENT]])
-            yield Test(
+            yield Probe(
                 straight, self.weights[members].sum() * joint / (1 - joint), members[:RECENT]
             )
         for count, degree in POLYNOMIALS:
@@ -77,7 +77,7 @@ class Lineup:
             ]
             if not lags <= set(self.excused):
                 terms = polynomial([self.regression.curves[k] for k in recent], degree)
-                yield Test(terms, CURVED / len(POLYNOMIALS), accused)
+                yield Probe(terms, CURVED / len(POLYNOMIALS), accused)
 
     def _lags(self) -> Iterator[tuple[Suspect, float]]:
         drivers, priors = np.array([lag.is_driver for lag in self.lags]), self.depths**-0.5

@@ -34,7 +34,7 @@ WANDER = 1.5
 BLOCK = 128
 
 
-class Test(NamedTuple):
+class Probe(NamedTuple):
     #: (direction, row)
     directions: Floats
     #: Its share of the level.
@@ -67,7 +67,7 @@ class Family:
     Its evidence against a suspect is the largest -log(p / weight) among that suspect's tests.
     """
 
-    def __init__(self, tests: Iterable[Test], basis: Floats, suspects: int) -> None:
+    def __init__(self, tests: Iterable[Probe], basis: Floats, suspects: int) -> None:
         self.basis, self.suspects = basis, suspects
         self.accused: list[Sequence[int]] = []
         weights: list[float] = []

@@ -15,7 +15,7 @@ from lagspace.checking.drift import Drift, drift, sizes_of
 from lagspace.checking.mean import explain
 from lagspace.checking.reach import default_model
 from lagspace.checking.regression import Regression, noise_scale
-from lagspace.checking.scores import BLOCK, Family, Test, slow_part, slowness
+from lagspace.checking.scores import BLOCK, Family, Probe, slow_part, slowness
 from lagspace.checking.suspects import Change, best_cut
 from lagspace.models import least_squares
 from lagspace.models.candidate import Candidate, as_candidate, shared_times
@@ -252,7 +252,7 @@ def _dynamics(part: Regression, n_resamples: int, rng: Seed, workers: Workers) -
     lags = [each.straight - each.straight.mean() for each in part.curves]
     regressors = [np.ones((1, len(times))), *lags][: len(REGRESSORS)]
     tests = (
-        Test(directions, share * REGRESSORS[k], [k])
+        Probe(directions, share * REGRESSORS[k], [k])
         for k, regressor in enumerate(regressors)
         for directions, share in Change(times, regressor).tests()
     )

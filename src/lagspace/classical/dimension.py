@@ -56,7 +56,7 @@ class CorrelationDimension(Result):
     theiler: int
     rows: int
     available_rows: int
-    #: (dimension, radius): between each radius of `sums` and the next; NaN on too few pairs.
+    #: By dimension, between each radius of `sums` and the next. NaN on too few pairs.
     slopes: Floats = field(repr=False)
     sums: CorrelationSum = field(repr=False)
 

@@ -9,7 +9,7 @@ import numpy as np
 from lagspace.bootstrap.resample import resample
 from lagspace.checking.curves import Curves
 from lagspace.checking.mean import absorb, explain
-from lagspace.checking.scores import BLOCK, Family, Test, slowness
+from lagspace.checking.scores import BLOCK, Family, Probe, slowness
 from lagspace.checking.suspects import Form, OneLag
 from lagspace.runtime.types import Floats, Seed
 from lagspace.series.lags import Lag
@@ -64,7 +64,7 @@ class Sources:
         self.family, self.evidence = None, np.full(len(suspects), -np.inf)
         if suspects and not is_exact(self.residuals, target):
             tests = (
-                Test(directions, weight * share, [k])
+                Probe(directions, weight * share, [k])
                 for k, suspect in enumerate(suspects)
                 for directions, weight in suspect.tests()
             )
