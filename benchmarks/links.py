@@ -10,7 +10,7 @@ import lagspace as ls
 from benchmarks.harness import heading, over_seeds, real, row, timed
 from tests import networks
 
-POINTS, LAGS, RUNS = 500, 3, 200
+POINTS, LAGS, RUNS = 500, 3, 100
 
 
 def ours(data, seed=0):

@@ -6,7 +6,7 @@ import lagspace as ls
 from benchmarks.harness import heading, over_seeds, row
 from tests import verdicts
 
-RUNS, LENGTHS = range(300), (200, 600, 2000)
+RUNS, LENGTHS = range(200), (200, 600, 2000)
 
 
 def rejects(name, n, seed):
