@@ -92,7 +92,7 @@ class Links(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The graph. Each arrow has its lags, and is wider the more it explains."""
-        ax = labelled(ax, "Who drives whom", "numbers: lags; width: variance explained", "")
+        ax = labelled(ax, "Who drives whom", "numbers: lags", "width: variance explained")
         angles = np.pi / 2 - 2 * np.pi * np.arange(len(self.channels)) / len(self.channels)
         places = dict(zip(self.channels, np.exp(1j * angles), strict=True))
         for name, place in places.items():
