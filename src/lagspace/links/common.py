@@ -21,6 +21,8 @@ TREND_DEGREES, SHIFTS = (1, 2, 4, 8), 4
 HARMONICS, LONGEST_PROFILE = (4, 12, 32), 200
 #: Functions of time may take one term for so many rows.
 ROWS_A_TERM = 6
+#: Past this many, each channel adds only its strongest: a long, restless one has no end of shifts.
+PLENTY = 84
 
 
 def functions_of_time(recording: Recording) -> Floats:
@@ -45,6 +47,8 @@ def functions_of_time(recording: Recording) -> Floats:
             if merit <= 0:
                 break
             functions = np.vstack([functions, terms])
+            if len(functions) >= PLENTY:
+                break
     return functions
 
 
