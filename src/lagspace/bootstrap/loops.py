@@ -13,7 +13,6 @@ from lagspace.models import least_squares
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.lags import SERIES, consecutive
 from lagspace.series.recording import Recording
-from lagspace.series.scale import EPSILON
 from lagspace.series.splits import evenly
 
 MAX_ORDER, MAX_ROWS = 20, 20_000
@@ -103,8 +102,6 @@ def _autoregression(trial: Recording) -> tuple[Floats, float]:
     lags = consecutive(min(trial.affordable(share=0.3), len(trial.present) // 10, MAX_ORDER))
     times = trial.times(lags, least=1)
     table = trial.table(lags, times[evenly(len(times), MAX_ROWS)])
-    errors = least_squares.nested_errors(table.past, table.target)
-    errors = np.maximum(errors, EPSILON * errors[0] + np.finfo(float).tiny)
-    order = (len(table.times) * np.log(errors) + 2 * np.arange(len(errors))).argmin()
+    order, error = least_squares.order_by_aic(table.past, table.target, len(table.times))
     coefficients = least_squares.solve(table.past[:, :order], table.target)[1]
-    return np.append(1, -coefficients), float(np.sqrt(errors[order] / len(table.times)))
+    return np.append(1, -coefficients), float(np.sqrt(error / len(table.times)))

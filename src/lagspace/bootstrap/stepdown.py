@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.types import Floats
 
 
@@ -14,6 +15,11 @@ class StepDown(NamedTuple):
     pvalues: Floats
     #: The evidence that the largest must pass.
     threshold: float
+
+
+def require_replicates(n_resamples: int, level: float) -> None:
+    """Refuse so few replicates that no p-value could reach the level."""
+    check_integer("n_resamples", n_resamples, least=int(np.ceil(1 / level)) - 1)
 
 
 def step_down(

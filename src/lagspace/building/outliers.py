@@ -5,7 +5,6 @@ import numpy as np
 from lagspace.models.model import Model
 from lagspace.runtime.types import Booleans, Floats, Integers
 from lagspace.series.artifacts import MOST_SPIKES
-from lagspace.series.lags import SERIES
 from lagspace.series.recording import Recording
 
 #: An error is wild at this many robust standard deviations.
@@ -23,13 +22,6 @@ def far_out(values: Floats) -> Booleans:
     low, high = np.quantile(values[~np.isnan(values)], [MOST_SPIKES, 1 - MOST_SPIKES])
     margin = 0.6 * (high - low) or np.inf
     return np.array((values < low - margin) | (values > high + margin))
-
-
-def without(recording: Recording, times: Integers | Booleans) -> Recording:
-    """The recording with gaps at some times."""
-    values = recording.values.copy()
-    values[times] = np.nan
-    return recording.including({SERIES: values})
 
 
 def misrecorded(model: Model, recording: Recording) -> Integers:

@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lagspace.building.outliers import far_out, misrecorded, without
+from lagspace.building.outliers import far_out, misrecorded
 from lagspace.models import least_squares
 from lagspace.models.polynomial import Polynomial
 from lagspace.models.scales import PLAIN, SCALES, Scale
-from lagspace.models.terms import MAX_DEGREE, Term
+from lagspace.models.terms import MAX_DEGREE, Term, is_curved
 from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.types import Floats, Workers
 from lagspace.runtime.workers import run
@@ -97,7 +97,7 @@ class Builder:
         terms = sorted(search.best()[-1].terms, key=_reading_order)
         model, for_scale = Polynomial.of(terms, scale), log(search.rows) * bool(scale.name)
         model = model.fit_table(table.columns([*map(self.lags.index, model.inputs)]))
-        curved = [term for term in terms if term[1:] or term[0].is_threshold]
+        curved = [*filter(is_curved, terms)]
         lenient = search.charges.of_model(curved) + len(terms) - len(curved)
         return Found(model, search.charges.of_model(terms) + for_scale, lenient + for_scale)
 
@@ -113,7 +113,7 @@ class Builder:
         found = self.on_scale(recording, scale, table.take(tame) if is_partial else table)
         for _ in range(PASSES):
             wrong = misrecorded(found.model, clean)
-            cleaner = without(clean, wrong)
+            cleaner = clean.without(wrong)
             few = len(recording.present) - len(cleaner.present) <= most
             if len(wrong) and few and self.suffices(cleaner):
                 clean = cleaner

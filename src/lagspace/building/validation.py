@@ -10,7 +10,7 @@ import numpy as np
 from lagspace.building.search import Builder, Found
 from lagspace.models.ar import AR, ar_by_aic
 from lagspace.models.polynomial import Polynomial
-from lagspace.models.terms import lags_of
+from lagspace.models.terms import is_curved, lags_of
 from lagspace.series.lags import SERIES, Lag
 from lagspace.series.patterns import trend_share
 from lagspace.series.recording import Recording
@@ -77,7 +77,7 @@ def forecasts_worse(
 ) -> bool:
     """Whether an equation lost clearly; or might not follow a trend, and did not win clearly."""
     own, rival = validation.rmse, validation.rival_rmse
-    curves = [term for term in model.terms if term[1:] or term[0].is_threshold]
+    curves = filter(is_curved, model.terms)
     straight = all(lag.is_driver for lag in lags_of(curves)) and not model.transform.name
     anchored = any(lag.is_driver or lag.steps == delay for lag in model.inputs)
     unproven = own > 0 and not (straight and anchored) and not validation.is_clear(own, rival)

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 from lagspace import defaults
+from lagspace.bootstrap.stepdown import require_replicates
 from lagspace.checking.comparison import Comparison
 from lagspace.checking.examination import Examination
 from lagspace.checking.reach import LEAST_ROWS, default_lags, default_model
 from lagspace.checking.settings import Settings
 from lagspace.checking.verdict import Check
 from lagspace.models.candidate import as_candidate, shared_times
-from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.seeds import streams
 from lagspace.runtime.types import Lags, Seed, SeriesLike, Workers
 from lagspace.series.artifacts import cause_of, spikes
 from lagspace.series.inputs import as_recording
-from lagspace.series.lags import SERIES, consecutive, parse_lags
+from lagspace.series.lags import consecutive, parse_lags
 from lagspace.series.scale import require_variation
 from lagspace.series.splits import evenly
 
@@ -178,14 +178,12 @@ def compare(
     """
     if not isinstance(models, Mapping) or not models:
         raise TypeError("models must map names to models, such as {'linear': AR(2)}.")
-    check_integer("n_resamples", n_resamples, least=int(np.ceil(1 / level)) - 1)
+    require_replicates(n_resamples, level)
     settings = Settings(level, n_resamples, theiler, workers, *streams(rng, 3))
     original = as_recording(x, exog)
-    values = original.values.copy()
-    cause = cause_of(wild := spikes(values), original)
+    cause = cause_of(wild := spikes(original.values), original)
     wild = wild[:0] if keep_outliers or cause else wild
-    values[wild] = np.nan
-    recording = original.including({SERIES: values})
+    recording = original.without(wild)
 
     if any(model is None for model in models.values()):
         recording.times(consecutive(1, delay), least=LEAST_ROWS + 2)

@@ -12,9 +12,10 @@ import numpy as np
 from lagspace.bootstrap.resample import resample
 from lagspace.bootstrap.stepdown import StepDown, step_down
 from lagspace.checking.lineup import Lineup
-from lagspace.checking.scores import BLOCK, Family, orthonormal, slowness, whitener
+from lagspace.checking.scores import BLOCK, Family, slowness, whitener, widened
 from lagspace.checking.settings import Settings
 from lagspace.checking.suspects import Form, Suspect
+from lagspace.models import least_squares
 from lagspace.runtime.types import Floats
 from lagspace.series.scale import is_exact
 
@@ -105,5 +106,5 @@ def explain(suspect: Suspect, residuals: Floats, basis: Floats) -> Explanation:
 def absorb(suspect: Suspect, residuals: Floats, basis: Floats) -> tuple[Floats, Floats]:
     """The residuals and the basis, once all of a suspect's forms have joined the fit."""
     terms = np.vstack([form.terms for form in suspect.forms(residuals, basis)])
-    basis = np.vstack([basis.T, orthonormal(terms, basis)]).T
-    return residuals - basis @ (residuals @ basis), basis
+    basis = widened(basis, terms)
+    return least_squares.beyond(residuals, basis), basis

@@ -179,6 +179,11 @@ def orthonormal(directions: Floats, basis: Floats) -> Floats:
     return whitener(directions @ directions.T, overlaps) @ (directions - overlaps @ basis.T)
 
 
+def widened(basis: Floats, directions: Floats) -> Floats:
+    """The columns of `basis`, and then what the `directions` add to them."""
+    return np.vstack([basis.T, orthonormal(directions, basis)]).T
+
+
 def whitener(products: Floats, overlaps: Floats) -> Floats:
     """What makes directions orthonormal beyond a basis, from their products with both."""
     units = 1 / np.sqrt(np.maximum(products.diagonal(), 1e-300))

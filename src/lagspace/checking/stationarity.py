@@ -8,7 +8,7 @@ import pandas as pd
 
 from lagspace import defaults
 from lagspace.bootstrap.resample import resample
-from lagspace.bootstrap.stepdown import step_down
+from lagspace.bootstrap.stepdown import require_replicates, step_down
 from lagspace.checking.changes import Stationarity
 from lagspace.checking.curves import Curves
 from lagspace.checking.drift import Drift, drift, sizes_of
@@ -20,7 +20,6 @@ from lagspace.checking.suspects import Change, best_cut
 from lagspace.models import least_squares
 from lagspace.models.candidate import Candidate, as_candidate, shared_times
 from lagspace.models.terms import term_values
-from lagspace.runtime.arguments import check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.seeds import streams
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
@@ -29,7 +28,7 @@ from lagspace.selection.terms import TermSearch
 from lagspace.series.bins import bin_means
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import Lag, consecutive
-from lagspace.series.patterns import strongest_cycle
+from lagspace.series.patterns import harmonics, strongest_cycle
 from lagspace.series.recording import LagTable, Recording
 from lagspace.series.scale import is_constant, is_exact, require_variation
 from lagspace.series.splits import evenly
@@ -124,7 +123,7 @@ def stationarity(
     >>> found.kinds, abs(found.changes[0] - 300) < 5
     (['dynamics'], True)
     """
-    check_integer("n_resamples", n_resamples, least=int(np.ceil(1 / level)) - 1)
+    require_replicates(n_resamples, level)
     recording = as_recording(x, exog)
     name, regression, times = _fitted(recording, model, delay, max_rows)
     table, seeds = regression.table, iter(streams(rng, 2 * MOST_CHANGES + 3))
@@ -232,8 +231,7 @@ def _level(table: LagTable, n_resamples: int, rng: Seed) -> Drift:
     values, rows = table.target - table.target.mean(), np.arange(len(table.target))
     period = strongest_cycle(values, table.times).period
     if CYCLES * period < np.ptp(table.times):
-        angles = 2 * np.pi / period * table.times
-        waves = least_squares.basis(np.column_stack([np.cos(angles), np.sin(angles)]))
+        waves = least_squares.basis(harmonics(table.times, period, 1).T)
         season = waves @ (values @ waves)
         values = values - season * (SEASONAL[0] < season.var() / values.var() < SEASONAL[1])
     values = Curves(values).bounded
@@ -242,7 +240,7 @@ def _level(table: LagTable, n_resamples: int, rng: Seed) -> Drift:
     flat, row = np.full((1, len(rows)), len(rows) ** -0.5), found.row
     for _ in range(2):
         basis = least_squares.basis((rows[:, np.newaxis] >= row).astype(float))
-        row = best_cut(rows, flat, values - basis @ (values @ basis), basis)
+        row = best_cut(rows, flat, least_squares.beyond(values, basis), basis)
     return found._replace(row=row)
 
 

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lagspace.checking.curves import Curves
-from lagspace.checking.scores import orthonormal
+from lagspace.checking.scores import orthonormal, widened
+from lagspace.models import least_squares
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.bins import bin_means
 from lagspace.series.lags import Lag
+from lagspace.series.patterns import harmonics
 
 #: A change is sought at the ends of so many equal stretches, and then dated to the row.
 STRETCHES = 8
@@ -108,14 +110,11 @@ class Season(Suspect):
     period: float
 
     def tests(self) -> Iterator[tuple[Floats, float]]:
-        yield self._harmonics(1), 1
+        yield harmonics(self.times, self.period, 1), 1
 
     def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
-        return [Form(self._harmonics(k), 2 * k + 1, size=self.period) for k in (1, 2, 4)]
-
-    def _harmonics(self, count: int) -> Floats:
-        angles = np.outer(np.arange(1, count + 1), 2 * np.pi / self.period * self.times)
-        return np.vstack([np.cos(angles), np.sin(angles)])
+        waves = (harmonics(self.times, self.period, count) for count in (1, 2, 4))
+        return [Form(terms, len(terms) + 1, size=self.period) for terms in waves]
 
 
 @dataclass
@@ -153,8 +152,8 @@ class Shift(Change):
     def forms(self, residuals: Floats, basis: Floats) -> list[Form]:
         """One shift; or two, as when the level comes back."""
         *shorter, first = super().forms(residuals, basis)
-        wider = np.vstack([basis.T, orthonormal(first.terms, basis)]).T
-        second = super().forms(residuals - wider @ (residuals @ wider), wider)[-1]
+        wider = widened(basis, first.terms)
+        second = super().forms(least_squares.beyond(residuals, wider), wider)[-1]
         terms, row = (
             np.vstack([first.terms[:2], second.terms[:2]]),
             min(first.row or 0, second.row or 0),

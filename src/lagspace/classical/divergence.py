@@ -5,7 +5,6 @@ from dataclasses import field
 import numpy as np
 import pandas as pd
 
-from lagspace.classical.embedding import later
 from lagspace.neighbors.nearest import Nearest
 from lagspace.results.axes import BLUE, ORANGE, Axes, labelled, legend
 from lagspace.results.result import Result, result
@@ -106,7 +105,7 @@ def divergence(
     )
     starts = table.times[[asked, found[1][:, 0]]][..., np.newaxis]
     ahead = step * np.arange(count)
-    first, second = later(recording, starts, ahead)
+    first, second = recording.later(starts, ahead)
     apart = np.abs(first - second)
     logs = pd.DataFrame(np.log(np.where(apart > 0, apart, np.nan)))
     return dict(zip(ahead.tolist(), logs.mean().tolist(), strict=True))

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from lagspace.neighbors.columns import Column
 from lagspace.neighbors.pairs import count_close
-from lagspace.runtime.types import Counts, Floats, Integers, Workers
+from lagspace.runtime.types import Counts, Integers, Workers
 from lagspace.series.lags import consecutive
 from lagspace.series.patterns import trend_share
 from lagspace.series.recording import Recording
@@ -20,13 +18,6 @@ def embedding_times(
 ) -> Integers:
     """The times at which a vector of `dim` values ends."""
     return recording.times(consecutive(dim - 1, delay), least=least, theiler=theiler)
-
-
-def later(recording: Recording, times: Integers, ahead: int | Integers) -> Floats:
-    """The values so many samples after some times; NaN past the end of the trial."""
-    then = np.minimum(times + ahead, len(recording.values) - 1)
-    within = recording.clock[then] - recording.clock[times] == ahead
-    return np.where(within, recording.values[then], np.nan)
 
 
 def follows_trend(recording: Recording, times: Integers) -> bool:

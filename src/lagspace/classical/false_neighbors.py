@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lagspace.classical.embedding import later
 from lagspace.neighbors.nearest import closest
 from lagspace.results.axes import BLUE, Axes, labelled
 from lagspace.results.result import Result, result
@@ -171,7 +170,7 @@ def _measure(
     gap = np.abs(table.target[nearest] - table.target[scored])
     false = (gap > ratio * distance) | (np.hypot(distance, gap) > FAR * table.scale)
 
-    own, other = later(recording, table.times[[scored, nearest]], ahead)
+    own, other = recording.later(table.times[[scored, nearest]], ahead)
     known = ~np.isnan(own + other)
     apart, moved = (np.abs(own - each)[known].sum() for each in (other, points[scored, 0]))
     return float(false.mean()), float(apart / moved if moved else np.inf if apart else 0)

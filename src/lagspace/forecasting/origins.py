@@ -37,10 +37,7 @@ class Origins:
 
     def along(self, steps: Integers, channel: str = SERIES) -> Floats:
         """A channel at some steps from each origin, (origin, step); NaN outside its trial."""
-        clock = self.recording.clock
-        times = (self.times[:, np.newaxis] + steps).clip(0, len(clock) - 1)
-        same_trial = clock[times] - self.clock[:, np.newaxis] == steps
-        return np.where(same_trial, self.recording.channel(channel)[times], np.nan)
+        return self.recording.later(self.times[:, np.newaxis], steps, channel)
 
     def after(self, steps: int, channel: str = SERIES) -> Floats:
         """What came next, (origin, step)."""

@@ -5,7 +5,6 @@ import numpy as np
 from lagspace.forecasting.drivers import DEEPEST
 from lagspace.forecasting.origins import Origins
 from lagspace.runtime.types import Floats
-from lagspace.series.lags import SERIES
 from lagspace.series.recording import Recording
 
 #: A wild value is this many ranges beyond the rest: for Gaussian noise, about 17 deviations.
@@ -31,11 +30,7 @@ def tamed(recording: Recording, training: Recording) -> Recording:
         if len(wild) and len(usual := usual[~np.isnan(usual)]):
             unusual = np.abs(recording.channel(name) - usual.mean()) > UNUSUAL * usual.std()
             wild = wild[[not unusual[max(time - DEEPEST, 0) : time + 1].any() for time in wild]]
-    if not len(wild):
-        return recording
-    values = recording.values.copy()
-    values[wild] = np.nan
-    return recording.including({SERIES: values})
+    return recording.without(wild) if len(wild) else recording
 
 
 def last_leap(origins: Origins, training: Floats) -> Floats:

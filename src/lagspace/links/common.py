@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lagspace.checking.scores import WANDER, orthonormal, slow_part, slowness
+from lagspace.checking.scores import WANDER, orthonormal, slow_part, slowness, widened
 from lagspace.checking.suspects import best_cut
 from lagspace.models import least_squares
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.lags import Lag, consecutive
-from lagspace.series.patterns import strongest_cycle
+from lagspace.series.patterns import harmonics, strongest_cycle
 from lagspace.series.recording import Recording
 
 #: A function of time must add to a channel's own past, of so many lags, what noise would add
@@ -60,10 +60,10 @@ class _Fit:
     ) -> None:
         self.elapsed, self.times = elapsed, times
         centred, self.timed = values - values.mean(), least_squares.basis(functions[:, times].T)
-        self.basis = np.vstack([self.timed.T, orthonormal((past - values.mean()).T, self.timed)]).T
+        self.basis = widened(self.timed, (past - values.mean()).T)
         #: Lags cancel a strong cycle or shift in the residuals, so it is sought without them too.
-        self.unlagged = centred - self.timed @ (centred @ self.timed)
-        self.residuals = centred - self.basis @ (centred @ self.basis)
+        self.unlagged = least_squares.beyond(centred, self.timed)
+        self.residuals = least_squares.beyond(centred, self.basis)
         self.wander = slowness(self.unlagged) if self.unlagged.any() else 0
         self.floor = 1e-20 * (centred @ centred)
 
@@ -78,13 +78,13 @@ class _Fit:
             sums = np.bincount(elapsed[self.times], rest, minlength=16).astype(float)
             period = strongest_cycle(sums, np.arange(len(sums))).period
             # Products with time make up for an error in the period.
-            waves = _harmonics(elapsed, period, 1)
+            waves = harmonics(elapsed, period, 1)
             cycle = self._scored(np.vstack([waves, waves * (elapsed - elapsed.mean())]), rows)
             yield cycle
             if rest is self.unlagged:
                 seen = cycle[0] > 0
                 for count in (count for count in HARMONICS if seen and 2 * count <= room):
-                    yield self._scored(_harmonics(elapsed, _tuned(sums, period), count), rows)
+                    yield self._scored(harmonics(elapsed, _tuned(sums, period), count), rows)
             elif whole := _whole_period(sums, min(room, LONGEST_PROFILE)):
                 yield self._scored(1.0 * (elapsed % whole == np.c_[1:whole]), LONGEST_PROFILE)
 
@@ -96,8 +96,8 @@ class _Fit:
             since = self.elapsed - elapsed[best_cut(elapsed, flat, rest, basis)]
             # For a few rows the lags still hold the old level, so those get terms of their own.
             yield (terms := np.vstack([terms, since >= 0, since == np.c_[:MEMORY]]))
-            basis = np.vstack([basis.T, orthonormal(terms[:, self.times], basis)]).T
-            rest = rest - basis @ (rest @ basis)
+            basis = widened(basis, terms[:, self.times])
+            rest = least_squares.beyond(rest, basis)
 
     def _scored(self, terms: Floats, searched: int) -> tuple[float, Floats]:
         """The deviance that some terms gain, beyond what the best of so many would by chance."""
@@ -116,11 +116,6 @@ class _Fit:
 def _trend(elapsed: Integers, degree: int) -> Floats:
     powers = np.polynomial.legendre.legvander(2 * elapsed / elapsed.max() - 1, degree)
     return np.asarray(powers.T[1:], float)
-
-
-def _harmonics(elapsed: Integers, period: float, count: int) -> Floats:
-    waves = np.cumprod([np.exp(2j * np.pi / period * elapsed)] * count, axis=0)
-    return np.vstack([waves.real, waves.imag])
 
 
 def _tuned(values: Floats, period: float) -> float:

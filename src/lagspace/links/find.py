@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lagspace import defaults
-from lagspace.bootstrap.stepdown import step_down
+from lagspace.bootstrap.stepdown import require_replicates, step_down
 from lagspace.links.common import functions_of_time
 from lagspace.links.network import Links
 from lagspace.links.sources import Inflow
@@ -94,7 +94,7 @@ def find_links(
     >>> ls.find_links({"rain": rain, "flow": flow, "wind": wind}, rng=0).links
     [('rain', 2, 'flow')]
     """
-    check_integer("n_resamples", n_resamples, least=int(np.ceil(1 / level)) - 1)
+    require_replicates(n_resamples, level)
     steps = [lag.steps for lag in own_lags(lags, delay)]
     labels, recording = _channels(data)
     check_integer("channels times lags", len(labels) * len(steps), most=MAX_CANDIDATES)

@@ -11,6 +11,7 @@ from lagspace.checking.curves import Curves
 from lagspace.checking.mean import absorb, explain
 from lagspace.checking.scores import BLOCK, Family, Probe, slowness
 from lagspace.checking.suspects import Form, OneLag
+from lagspace.models import least_squares
 from lagspace.runtime.types import Floats, Seed
 from lagspace.series.lags import Lag
 from lagspace.series.scale import is_exact
@@ -60,7 +61,7 @@ class Sources:
         self, suspects: Sequence[SourceLag], share: float, target: Floats, basis: Floats
     ) -> None:
         self.suspects, self.target, self.basis = suspects, target, basis
-        self.residuals = (centred := target - target.mean()) - basis @ (centred @ basis)
+        self.residuals = least_squares.beyond(target - target.mean(), basis)
         self.family, self.evidence = None, np.full(len(suspects), -np.inf)
         if suspects and not is_exact(self.residuals, target):
             tests = (

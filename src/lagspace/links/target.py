@@ -10,7 +10,7 @@ import pandas as pd
 
 from lagspace.checking.curves import Curves
 from lagspace.checking.mean import explain
-from lagspace.checking.scores import WANDER, orthonormal, slowness
+from lagspace.checking.scores import WANDER, orthonormal, slowness, widened
 from lagspace.checking.suspects import Trials
 from lagspace.links.sources import ANOMALY, CHANGE, PRODUCT, Inflow, SourceLag, Sources
 from lagspace.models import least_squares
@@ -100,11 +100,11 @@ class Target:
     def _error(self, basis: Floats, terms: Floats | None = None) -> float:
         """The generalised cross-validation error of a fit, perhaps with further terms."""
         if terms is not None:
-            basis = np.vstack([basis.T, orthonormal(terms, basis)]).T
+            basis = widened(basis, terms)
         return float(np.sum(self._residuals(basis) ** 2) / max(len(basis) - len(basis.T), 1) ** 2)
 
     def _residuals(self, basis: Floats) -> Floats:
-        return _beyond(self.table.target - self.table.target.mean(), basis)
+        return least_squares.beyond(self.table.target - self.table.target.mean(), basis)
 
     def _adopt(self, parents: Sequence[Lag]) -> None:
         """Take some lags as the parents, and keep to the rows where they were all observed."""
@@ -116,7 +116,9 @@ class Target:
         self.curves = cache(lambda lag: Curves(table.past[:, table.lags.index(lag)]))
         timed = least_squares.basis(self.timed[:, table.times].T)
         #: A source may act through its departure from its trends and seasons.
-        self.anomalies = cache(lambda lag: Curves(_beyond(self.curves(lag).straight[0], timed)))
+        self.anomalies = cache(
+            lambda lag: Curves(least_squares.beyond(self.curves(lag).straight[0], timed))
+        )
 
     def _tested(self, lags: Sequence[Lag]) -> Sources:
         basis = self._basis([lag for lag in self.parents if lag not in lags])
@@ -172,12 +174,8 @@ class Target:
         if len(self.recording.places) > 1 and residuals.any():
             merit, form, _ = explain(trials, residuals, basis)
             if merit > -0.5 * math.log(len(basis)) * (form.freedom or 0):
-                basis = np.vstack([basis.T, orthonormal(form.terms, basis)]).T
+                basis = widened(basis, form.terms)
         return basis
-
-
-def _beyond(values: Floats, basis: Floats) -> Floats:
-    return values - basis @ (values @ basis)
 
 
 def _held(values: Floats) -> Floats:

@@ -9,7 +9,6 @@ from lagspace.models.polynomial import Polynomial
 from lagspace.runtime.types import Lags
 from lagspace.series.lags import consecutive, lags_argument
 from lagspace.series.recording import Recording
-from lagspace.series.scale import EPSILON
 from lagspace.series.splits import evenly
 
 MAX_AIC_ORDER = 30
@@ -55,9 +54,6 @@ def ar_by_aic(recording: Recording, delay: int = 1, most: int | None = None) -> 
     lags = consecutive(min(afforded, int(10 * log10(length)), length // 10, MAX_AIC_ORDER), delay)
     times = recording.times(lags)
     table = recording.table(lags, times[evenly(len(times), AIC_ROWS)])
-    errors = least_squares.nested_errors(table.past, table.target)
-    errors = np.maximum(errors, EPSILON * errors[0] + np.finfo(float).tiny)  # an exact fit is done
     # Errors less than a delay apart share their shocks, so only rows that far apart count.
     independent = min(len(table.times), len(np.unique(times // delay)))
-    aic = independent * np.log(errors) + 2 * np.arange(len(errors))
-    return AR(int(aic.argmin()), delay=delay)
+    return AR(least_squares.order_by_aic(table.past, table.target, independent)[0], delay=delay)

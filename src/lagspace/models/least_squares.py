@@ -3,6 +3,7 @@
 import numpy as np
 
 from lagspace.runtime.types import Floats
+from lagspace.series.scale import EPSILON
 
 #: Directions this much weaker than the strongest are round-off.
 RANK_TOLERANCE = 1e-12
@@ -23,6 +24,11 @@ def basis(design: Floats) -> Floats:
     return np.ascontiguousarray(vectors[:, strengths > RANK_TOLERANCE * strengths[0]])
 
 
+def beyond(values: Floats, span: Floats) -> Floats:
+    """What the orthonormal columns of `span` leave of some values."""
+    return values - span @ (values @ span)
+
+
 def leave_one_out(design: Floats, target: Floats) -> Floats:
     """Each row's error under the fit to all the others, using the first 0, 1, 2, ... columns."""
     span = np.linalg.qr(np.column_stack([np.ones(len(design)), design - design.mean(0)]))[0]
@@ -34,10 +40,8 @@ def leave_one_out(design: Floats, target: Floats) -> Floats:
 
 def left_out(design: Floats, target: Floats) -> Floats:
     """Each row's error under the fit to all the others."""
-    span, centred = basis(design), target - target.mean()
-    errors: Floats = (centred - span @ (centred @ span)) / np.maximum(
-        1 - (span**2).sum(axis=1), 1e-12
-    )
+    span = basis(design)
+    errors: Floats = beyond(target - target.mean(), span) / np.maximum(1 - (span**2).sum(1), 1e-12)
     return errors
 
 
@@ -69,6 +73,14 @@ def nested_errors(design: Floats, target: Floats) -> Floats:
     triangle = np.asarray(np.linalg.qr(table - table.mean(axis=0), mode="r"))
     explained = triangle[:, -1] ** 2
     return np.cumsum(explained[::-1])[::-1]
+
+
+def order_by_aic(design: Floats, target: Floats, independent: int) -> tuple[int, float]:
+    """How many of the first columns have the lowest AIC on so many rows, and their RSS."""
+    errors = nested_errors(design, target)
+    errors = np.maximum(errors, EPSILON * errors[0] + np.finfo(float).tiny)  # an exact fit is done
+    order = int((independent * np.log(errors) + 2 * np.arange(len(errors))).argmin())
+    return order, float(errors[order])
 
 
 def _unit_columns(columns: Floats) -> tuple[Floats, Floats]:

@@ -53,6 +53,11 @@ def product(factors: Iterable[Factor]) -> Term:
     return tuple(sorted(factors, key=lambda factor: (factor.relation == MINUS, factor)))
 
 
+def is_curved(term: Term) -> bool:
+    """Whether a term is anything but a line in one lag."""
+    return len(term) > 1 or term[0].is_threshold
+
+
 def linear_terms(lags: Iterable[Lag]) -> tuple[Term, ...]:
     """Each lag as a term."""
     return tuple((Factor(lag),) for lag in lags)

@@ -29,11 +29,9 @@ class Vocabulary:
 
     #: The most lags in a product.
     degree: int = 3
-    #: Steps and hinges in one lag.
+    #: Steps and hinges in one lag, and a step times any lag, as in a threshold autoregression.
     thresholds: bool = True
-    #: With thresholds: a step times any lag, as in a threshold autoregression.
-    switches: bool = True
-    #: With thresholds: squares and cubes of hinges; and with switches, a hinge times any lag.
+    #: With thresholds: squares and cubes of hinges, and a hinge times any lag.
     splines: bool = False
     #: Only this many lags, the first in the table, have nonlinear terms. None means all.
     curved: int | None = None

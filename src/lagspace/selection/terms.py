@@ -7,7 +7,7 @@ from math import log
 
 import numpy as np
 
-from lagspace.models.terms import Cut, Factor, Term, cuts_of, linear_terms, product
+from lagspace.models.terms import Cut, Factor, Term, cuts_of, is_curved, linear_terms, product
 from lagspace.runtime.types import Floats, Ranks
 from lagspace.runtime.workers import checkpoint
 from lagspace.selection._terms import exchanges
@@ -55,7 +55,7 @@ class TermSearch(Fits):
         best = self._rivalled(best, linear, always=True)
         if len(best[-1].terms) > SHORT:
             best = self._rivalled(best, self.fit(()))
-        for lag, value in cuts_of(best[-1].terms)[: self.vocabulary.switches]:
+        for lag, value in cuts_of(best[-1].terms)[:1]:
             step = Factor(lag, ">", value)
             regimes = [(step,), *((step, factor) for factor in nearest)]
             best = self._rivalled(best, self._thinned([*lags, *regimes]))
@@ -152,7 +152,7 @@ class TermSearch(Fits):
         for k, term in enumerate(fit.terms):
             if term[0].is_threshold and term[1:]:
                 yield self.fit((*without(fit.terms, k), (Factor(term[-1].lag),)))
-            if term[0].is_threshold or term[1:]:
+            if is_curved(term):
                 yield self.fit(without(fit.terms, k))
 
     def _exchanges(self, fit: Fit, library: Library, swaps: bool) -> tuple[Floats, Ranks]:
@@ -224,7 +224,7 @@ class TermSearch(Fits):
 
     def _thresholds(self, which: list[int], cuts: Floats, places: Floats) -> Library:
         powers = 1 + self.vocabulary.splines
-        forms = [(2 * powers, False), (powers, True)][: 1 + self.vocabulary.switches]
+        forms = [(2 * powers, False), (powers, True)]
         families = [
             Thresholds(self.variables, which, cuts, *form, self.charges, places) for form in forms
         ]

@@ -41,3 +41,9 @@ def strongest_cycle(values: Floats, times: Integers) -> Cycle:
     power = np.abs(rfft(padded)[first:]) ** 2 / max(values @ values, np.finfo(float).tiny)
     peak = int(power.argmax())
     return Cycle(len(padded) / (first + peak), float(power[peak]), len(power))
+
+
+def harmonics(times: Integers, period: float, count: int) -> Floats:
+    """The cosines, and then the sines, of a period's first harmonics: (wave, time)."""
+    waves = np.cumprod([np.exp(2j * np.pi / period * times)] * count, axis=0)
+    return np.vstack([waves.real, waves.imag])

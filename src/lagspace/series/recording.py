@@ -80,6 +80,12 @@ class Recording:
         """The recording with some channels added or replaced."""
         return replace(self, channels={**self.channels, **channels})
 
+    def without(self, times: Integers) -> "Recording":
+        """The recording with gaps in the series at some times."""
+        values = self.values.copy()
+        values[times] = np.nan
+        return self.including({SERIES: values})
+
     def before(self, time: int) -> "Recording":
         """All that was known before a time."""
         places = [trial[trial < time] for trial in self.places if len(trial) and trial[0] < time]
@@ -191,6 +197,12 @@ class Recording:
         for k, (name, steps) in enumerate(lags):
             past[..., k, :] = at(own if name == SERIES else self.channel(name), times, steps)
         return past.swapaxes(-1, -2)
+
+    def later(self, times: Integers, steps: int | Integers, channel: str = SERIES) -> Floats:
+        """A channel so many steps after some times, or before; NaN outside their trials."""
+        then = (times + steps).clip(0, len(self.values) - 1)
+        within = self.clock[then] - self.clock[times] == steps
+        return np.where(within, self.channel(channel)[then], np.nan)
 
     def table(self, lags: Sequence[Lag], times: Integers) -> LagTable:
         """The lag table at `times`."""

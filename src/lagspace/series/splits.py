@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lagspace.runtime.types import Integers, Seed
+from lagspace.runtime.types import Integers
 
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -17,13 +17,6 @@ def evenly(count: int, most: int | None) -> Integers:
     edges = np.arange(most + 1) * count // most
     turns = np.arange(most) * GOLDEN_RATIO
     return np.array(edges[:-1] + (turns - np.floor(turns)) * (edges[1:] - edges[:-1]), np.intp)
-
-
-def at_random(count: int, most: int | None, rng: Seed) -> Integers:
-    """At most `most` of `range(count)`, drawn without replacement."""
-    if most is None or count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(rng).choice(count, most, replace=False))
 
 
 def folds(times: Integers, count: int, margin: int) -> list[tuple[Integers, Integers]]:
