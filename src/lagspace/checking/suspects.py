@@ -200,11 +200,12 @@ class Trials(Suspect):
 def best_cut(keys: Floats | Integers, regressors: Floats, residuals: Floats, basis: Floats) -> int:
     """The row from whose key on other coefficients for the orthonormal regressors gain most."""
     order, gains, margin = keys.argsort(kind="stable"), np.zeros(len(keys)), LEAST_ROWS_BESIDE_A_CUT
+    columns, ordered = basis.T.take(order, axis=1), residuals[order]
     for regressor in regressors[:, order]:
         # What least squares gains from the regressor up to each row: a score over its variance.
-        absorbed = ((regressor[:, np.newaxis] * basis[order]).cumsum(axis=0) ** 2).sum(axis=1)
-        variances = (regressor**2).cumsum() - absorbed
-        gains += (regressor * residuals[order]).cumsum() ** 2 / np.maximum(variances, 1e-9)
+        overlaps = (regressor * columns).cumsum(axis=1)
+        variances = (regressor**2).cumsum() - np.einsum("ij,ij->j", overlaps, overlaps)
+        gains += (regressor * ordered).cumsum() ** 2 / np.maximum(variances, 1e-9)
     # The median of the likelihood errs less than its peak. Tied rows can't be parted.
     gains, parted = gains[margin - 1 : -margin], np.diff(keys[order])[margin - 1 : 1 - margin] > 0
     gains = np.where(parted, gains, 0)

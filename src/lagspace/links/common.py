@@ -82,9 +82,10 @@ class _Fit:
             cycle = self._scored(np.vstack([waves, waves * (elapsed - elapsed.mean())]), rows)
             yield cycle
             if rest is self.unlagged:
-                seen = cycle[0] > 0
-                for count in (count for count in HARMONICS if seen and 2 * count <= room):
-                    yield self._scored(harmonics(elapsed, _tuned(sums, period), count), rows)
+                counts = [count for count in HARMONICS if cycle[0] > 0 and 2 * count <= room]
+                period = _tuned(sums, period) if counts else period
+                for count in counts:
+                    yield self._scored(harmonics(elapsed, period, count), rows)
             elif whole := _whole_period(sums, min(room, LONGEST_PROFILE)):
                 yield self._scored(1.0 * (elapsed % whole == np.c_[1:whole]), LONGEST_PROFILE)
 
