@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lagspace.neighbors.nearest import closest
+from lagspace.neighbors.nearest import Nearest
 from lagspace.results.axes import BLUE, Axes, labelled
 from lagspace.results.result import Result, result
 from lagspace.runtime.arguments import MAX_LAGS, check_integer, check_positive
@@ -165,8 +165,8 @@ def _measure(
 ) -> tuple[float, float]:
     """The share of false neighbours, and their separation so many samples after the next value."""
     points = table.past[:, :dim]
-    distance, nearest = closest(points, table.clock, scored, theiler)
-    distance = np.maximum(distance, least)
+    found = Nearest(points, table.clock).query(points[scored], 1, table.clock[scored], theiler)
+    distance, nearest = np.maximum(found[0][:, 0], least), found[1][:, 0]
     gap = np.abs(table.target[nearest] - table.target[scored])
     false = (gap > ratio * distance) | (np.hypot(distance, gap) > FAR * table.scale)
 

@@ -1,11 +1,14 @@
 """The paper's forecast: follow a random neighbour within ε one step, and repeat."""
 
+from typing import Any
+
 import numpy as np
 
 from lagspace.forecasting.library import Library
 from lagspace.forecasting.origins import Origins
 from lagspace.forecasting.outlook import Outlook
-from lagspace.neighbors.nearest import Nearest
+from lagspace.runtime.types import Booleans, Floats, Integers
+from lagspace.runtime.workers import checkpoint, spans
 from lagspace.series.lags import reach
 
 
@@ -15,8 +18,10 @@ class Analogues:
     fallback = "Steps that found no near neighbour, and took the nearest"
 
     def __init__(self, library: Library, horizon: int, mu: float, n_paths: int) -> None:
+        from scipy.spatial import cKDTree
+
         self.library, self.mu, self.n_paths = library, mu, n_paths
-        self.nearest = Nearest(library.points, library.clock, norm=np.inf)
+        self.tree = cKDTree(library.points, 24, balanced_tree=False, compact_nodes=False)
         self.inputs = library.coordinates.lags
         self.window = reach(self.inputs)
         recipe = f"a random neighbour within μ = {mu:g} in {library.coordinates}, {n_paths} paths"
@@ -30,7 +35,7 @@ class Analogues:
         empty = np.zeros(len(origins), np.intp)
         for step in range(len(self.recipes)):
             points = self.library.locate(states[:, columns])
-            chosen, alone = self.nearest.draw(points, self.mu, generator)
+            chosen, alone = draw(self.tree, points, self.mu, generator)
             values = self.library.futures[chosen, 0]
             paths[:, step], states = values.reshape(shape), np.column_stack([states[:, 1:], values])
             empty += alone.reshape(shape).sum(axis=1)
@@ -42,3 +47,20 @@ class Analogues:
             empty,
             np.full(len(mean), -np.inf),
         )
+
+
+def draw(
+    tree: Any, points: Floats, radius: float, generator: np.random.Generator
+) -> tuple[Integers, Booleans]:
+    """A random point within `radius` in every lag, or else the nearest; and which had none."""
+    positions, chances = np.empty(len(points), np.intp), generator.random(len(points))
+    for span in spans(len(points), 256):
+        checkpoint()
+        balls = tree.query_ball_point(points[span], radius, p=np.inf)
+        positions[span] = [
+            ball[int(chance * len(ball))] if ball else -1
+            for ball, chance in zip(balls, chances[span].tolist(), strict=True)
+        ]
+    empty = positions < 0
+    positions[empty] = tree.query(points[empty], p=np.inf)[1]
+    return positions, empty

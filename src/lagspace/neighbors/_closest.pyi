@@ -7,6 +7,7 @@ def find(
     times: Floats,
     clock: Floats,
     theiler: float,
+    slack: float,
     squares: Floats,
     positions: Integers,
 ) -> None: ...

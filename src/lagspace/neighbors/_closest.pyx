@@ -1,10 +1,10 @@
-"""Each point's one nearest neighbour outside a Theiler window, in a k-d tree.
+"""Each query's nearest neighbours outside a Theiler window, in a k-d tree.
 
 Node k has the children 2k and 2k + 1, which share its leaves equally. A leaf holds its points
 column by column, so that their distances are found side by side.
 """
 
-from numpy import empty
+from numpy import empty, zeros
 
 from libc.math cimport INFINITY, fabs
 
@@ -28,8 +28,12 @@ cdef struct Search:
     const double* point
     const double* clock
     double* outside  # how far the point lies outside the present cell, by column
-    double time, theiler, best
-    Py_ssize_t found
+    double time, theiler, leeway
+    # Candidates are gathered while their squares are under the limit, and culled now and then.
+    double limit
+    double* squares
+    Py_ssize_t* rows
+    Py_ssize_t held, wanted
 
 
 def grow(const double[:, ::1] points):
@@ -52,18 +56,26 @@ def grow(const double[:, ::1] points):
 
 
 def find(tuple arrays, const double[:, ::1] queries, const double[::1] times,
-         const double[::1] clock, double theiler, double[::1] squares, Py_ssize_t[::1] positions):
-    """Each query's squared distance to its nearest point, and that point's row."""
+         const double[::1] clock, double theiler, double slack, double[:, ::1] squares,
+         Py_ssize_t[:, ::1] positions):
+    """Each query's squared distances to its nearest points, and their rows, in any order.
+
+    Where there are too few, the rest are left as they were.
+    """
     cdef Tree tree = view(arrays[0], arrays[1], arrays[2], arrays[3])
-    cdef double[::1] outside = empty(tree.dim)
+    cdef Py_ssize_t q, i, count = squares.shape[1]
+    cdef double[::1] outside = zeros(tree.dim), near = empty(2 * count + LEAF)
+    cdef Py_ssize_t[::1] rows = empty(2 * count + LEAF, "n")
     cdef Search search
-    cdef Py_ssize_t q
-    outside[:] = 0
     with nogil:
         for q in range(queries.shape[0]):
-            search = Search(&queries[q, 0], &clock[0], &outside[0], times[q], theiler, INFINITY, -1)
+            search = Search(&queries[q, 0], &clock[0], &outside[0], times[q], theiler,
+                            (1 + slack) * (1 + slack), INFINITY, &near[0], &rows[0], 0, count)
             descend(&tree, &search, 1, 0, (tree.size + LEAF - 1) // LEAF, 0)
-            squares[q], positions[q] = search.best, search.found
+            if search.held > count:
+                cull(&search)
+            for i in range(search.held):
+                squares[q, i], positions[q, i] = near[i], rows[i]
 
 
 cdef Tree view(double[:, :, ::1] tiles, Py_ssize_t[::1] order, Py_ssize_t[::1] column,
@@ -133,7 +145,7 @@ cdef void descend(const Tree* tree, Search* search, Py_ssize_t node, Py_ssize_t 
     cdef Py_ssize_t side = gap >= 0
     descend(tree, search, 2 * node + side, ends[side], ends[side + 1], bound)
     bound += gap * gap - before * before
-    if bound < search.best:
+    if bound * search.leeway < search.limit:
         search.outside[k] = gap
         descend(tree, search, 2 * node + 1 - side, ends[1 - side], ends[2 - side], bound)
         search.outside[k] = before
@@ -145,8 +157,8 @@ cdef inline void scan(const Tree* tree, Search* search, Py_ssize_t leaf) noexcep
     cdef Lanes gap
     cdef Lanes sums[GROUPS]
     cdef double squares[LEAF]
-    cdef double best = search.best
-    cdef Py_ssize_t g, i, k, found = search.found
+    cdef double limit = search.limit
+    cdef Py_ssize_t g, i, k, held = search.held
     cdef int nearer = 0
     for g in range(GROUPS):
         sums[g] = each(0)
@@ -156,9 +168,17 @@ cdef inline void scan(const Tree* tree, Search* search, Py_ssize_t leaf) noexcep
             sums[g] = multiply_add(gap, gap, sums[g])
     for g in range(GROUPS):
         store(squares + g * LANES, sums[g])
-        nearer += count_within8(squares + g * LANES, 0, best)
-    if nearer:
-        for i in range(LEAF):
-            if squares[i] < best and fabs(search.clock[rows[i]] - search.time) > search.theiler:
-                best, found = squares[i], rows[i]
-        search.best, search.found = best, found
+        nearer += count_within8(squares + g * LANES, 0, limit)
+    if not nearer:
+        return
+    for i in range(min(LEAF, tree.size - leaf * LEAF)):
+        search.squares[held], search.rows[held] = squares[i], rows[i]
+        held += (squares[i] < limit) & (fabs(search.clock[rows[i]] - search.time) > search.theiler)
+    search.held = held
+    if held > search.wanted + search.wanted // 2 or (held >= search.wanted and limit == INFINITY):
+        cull(search)
+
+
+cdef inline void cull(Search* search) noexcept nogil:
+    select(search.squares, search.rows, 0, search.held, search.wanted - 1)
+    search.held, search.limit = search.wanted, search.squares[search.wanted - 1]

@@ -178,13 +178,28 @@ static inline int count_within8(const double *values, double base, double radius
 #endif
 
 /* Lanes: eight doubles, worked on together. */
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+
+typedef __m512d Lanes;
+
+#define LANEWISE(name, operation, expression) \
+    static inline Lanes name(Lanes a, Lanes b) { return _mm512_##operation##_pd(a, b); }
+static inline Lanes load(const double *from) { return _mm512_loadu_pd(from); }
+static inline void store(double *to, Lanes a) { _mm512_storeu_pd(to, a); }
+static inline Lanes each(double value) { return _mm512_set1_pd(value); }
+static inline Lanes multiply_add(Lanes a, Lanes b, Lanes c) { return _mm512_fmadd_pd(a, b, c); }
+static inline Lanes shift_to_exponent(Lanes a) {
+    return _mm512_castsi512_pd(_mm512_slli_epi64(_mm512_castpd_si512(a), 52));
+}
+
+#elif defined(__AVX2__)
 
 typedef struct { __m256d low, high; } Lanes;
 
-#define LANEWISE(name, intrinsic, expression) \
+#define LANEWISE(name, operation, expression) \
     static inline Lanes name(Lanes a, Lanes b) { \
-        return (Lanes){intrinsic(a.low, b.low), intrinsic(a.high, b.high)}; \
+        return (Lanes){_mm256_##operation##_pd(a.low, b.low), \
+                       _mm256_##operation##_pd(a.high, b.high)}; \
     }
 static inline Lanes load(const double *from) {
     return (Lanes){_mm256_loadu_pd(from), _mm256_loadu_pd(from + 4)};
@@ -208,7 +223,7 @@ static inline Lanes shift_to_exponent(Lanes a) {
 
 typedef struct { double lane[8]; } Lanes;
 
-#define LANEWISE(name, intrinsic, expression) \
+#define LANEWISE(name, operation, expression) \
     static inline Lanes name(Lanes a, Lanes b) { \
         for (int i = 0; i < 8; i++) { \
             double x = a.lane[i], y = b.lane[i]; \
@@ -237,12 +252,12 @@ static inline Lanes shift_to_exponent(Lanes a) {
 
 #endif
 
-LANEWISE(add, _mm256_add_pd, x + y)
-LANEWISE(subtract, _mm256_sub_pd, x - y)
-LANEWISE(multiply, _mm256_mul_pd, x * y)
-LANEWISE(divide, _mm256_div_pd, x / y)
-LANEWISE(smaller, _mm256_min_pd, x < y ? x : y)
-LANEWISE(larger, _mm256_max_pd, x > y ? x : y)
+LANEWISE(add, add, x + y)
+LANEWISE(subtract, sub, x - y)
+LANEWISE(multiply, mul, x * y)
+LANEWISE(divide, div, x / y)
+LANEWISE(smaller, min, x < y ? x : y)
+LANEWISE(larger, max, x > y ? x : y)
 
 /* Denormal results are very slow on x86. Returns the mode to restore. */
 #if defined(__x86_64__) || defined(_M_X64)
