@@ -151,9 +151,12 @@ def significance(
         times = usable_times(plan.conditions, recording, theiler)
     scorer = _Scorer(hypothesis, plan, [*functions.values()], times, theiler, model is not None)
     statistic = scorer.score(Replicates(recording.values[np.newaxis], predictions))[0]
-    # With fewer replicates in a block, numpy would keep the GIL while it refits them.
+    # With fewer replicates in a block, numpy would keep the GIL while it refits them. Eight
+    # share a recursion and a tree, where memory allows.
+    length = len(recording.values)
+    least = int(np.clip(2**19 // length, 1, 8))
     outcomes = resample(
-        scorer, n_resamples, len(recording.values), replicate_seed, workers, values=2**16
+        scorer, n_resamples, length, replicate_seed, workers, values=2**16, least=least
     )
     redrawn = int(outcomes[:, -1].sum())
     if redrawn > n_resamples:

@@ -23,6 +23,13 @@ class Column(NamedTuple):
         """The same variable at another lag, which shares its sort and its windows."""
         return Column(self.values, self.order, self.radius, self.windows, lag)
 
+    def tables(self, which: slice) -> "Column":
+        """Some members of the batch. What they all share stays."""
+        arrays = self.values, self.order, self.radius, self.windows
+        return Column._make(
+            [*(each if len(each) == 1 else each[which] for each in arrays), self.lag]
+        )
+
     def split(self) -> list["Column"]:
         """Each member of the batch as a column of its own."""
         arrays = self.values, self.order, self.radius, self.windows

@@ -1,6 +1,6 @@
 """Rows cut into leaves. Any cut gives the same counts; a tight one lets most pairs be skipped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,26 +37,37 @@ def leaves_in_order(times: Integers, length: int) -> Leaves:
     return Leaves(_by_time(slots, times, length), starts)
 
 
-def leaves_in_space(times: Integers, length: int, columns: Sequence[Column]) -> Leaves:
-    """The cells of a k-d tree on the first table of the batch."""
-    columns = _worth_splitting(columns, len(times) / CELL_ROWS)
-    # Measured in radii, the tree splits first where most pairs can be ruled out.
+def leaves_in_space(times: Integers, length: int, columns: Sequence[Column]) -> Iterator[Leaves]:
+    """For each table of the batch, its rows by the cells of one k-d tree, grown on the first."""
+    columns, splits = _worth_splitting(columns, len(times) / CELL_ROWS), None
+    for table in range(max(len(column.values) for column in columns)):
+        points = _in_radii([column.tables(slice(table, table + 1)) for column in columns], times)
+        splits = splits or _grow(points)
+        cell, place = np.zeros(len(times), np.intc), np.empty(len(times), np.intc)
+        fastest(route)(points, *splits, cell, place, sizes := np.zeros(len(splits[0]), np.intc))
+        slots, starts = _packed(cell, place, sizes)
+        yield Leaves(_by_time(slots, times, length), starts)
+
+
+def _in_radii(columns: Sequence[Column], times: Integers) -> Floats:
+    """Measured in radii, the tree splits first where most pairs can be ruled out."""
     points = np.empty((len(columns), len(times)))
     with np.errstate(over="ignore"):
         for point, column in zip(points, columns, strict=True):
-            values = column.values[0, : length - column.lag]
+            values = column.values[0, : column.values.shape[1] - column.lag]
             if len(values) > len(times):
                 values = values[times - column.lag]
             np.multiply(values, 1 / max(column.radius[0], 1e-100), out=point)
-    points.clip(-1e150, 1e150, out=points)
-    cell, place, sizes = _cells(points)
+    return points.clip(-1e150, 1e150, out=points)
 
+
+def _packed(cell: Ranks, place: Ranks, sizes: Ranks) -> tuple[Ranks, Ranks]:
     # A cell can overflow a leaf, by chance or because identical points are never split.
     leaves = -(-sizes // LEAF)
     first_leaf = leaves.cumsum(dtype=np.intc) - leaves
     before = np.repeat(sizes.cumsum() - sizes - LEAF * first_leaf, leaves)
-    starts = np.append(before + LEAF * np.arange(len(before)), len(times)).astype(np.intc)
-    return Leaves(_by_time((LEAF * first_leaf).take(cell) + place, times, length), starts)
+    starts = np.append(before + LEAF * np.arange(len(before)), len(cell)).astype(np.intc)
+    return (LEAF * first_leaf).take(cell) + place, starts
 
 
 def _worth_splitting(columns: Sequence[Column], cells: float) -> Sequence[Column]:
@@ -72,8 +83,8 @@ def _worth_splitting(columns: Sequence[Column], cells: float) -> Sequence[Column
     return chosen
 
 
-def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:
-    """Each point's cell and place in it, and the size of each cell."""
+def _grow(points: Floats) -> tuple[Ranks, Floats, Ranks, int]:
+    """Each node's column, split and lesser child; and the tree's depth."""
     from scipy.spatial import cKDTree
 
     n = points.shape[1]
@@ -90,10 +101,7 @@ def _cells(points: Floats) -> tuple[Ranks, Ranks, Ranks]:
             split.append(node.split)
             lesser.append(len(nodes))
             nodes += [node.lesser, node.greater]
-    cell, place, sizes = np.zeros(n, np.intc), np.empty(n, np.intc), np.zeros(len(nodes), np.intc)
-    splits = np.array(column, np.intc), np.array(split), np.array(lesser, np.intc)
-    fastest(route)(points, *splits, nodes[-1].level, cell, place, sizes)
-    return cell, place, sizes
+    return np.array(column, np.intc), np.array(split), np.array(lesser, np.intc), nodes[-1].level
 
 
 def _by_time(slots: Ranks, times: Integers, length: int) -> Ranks:

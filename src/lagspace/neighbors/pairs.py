@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -146,18 +147,26 @@ def _count_group(
         tables = spans(max(len(column.windows) for column in columns), TASK_SWEPT // len(times))
         swept = run(partial(_sweep, columns, times), tables, workers, "Counting pairs")
         return np.concatenate(swept)[:, np.newaxis]
-    length = columns[0].values.shape[1]
     if set(range(len(columns))).intersection(*filter(len, subsets)):
-        return _count(columns, subsets, leaves_in_space(times, length, columns), workers)
+        return _count_in_space(columns, subsets, times, workers)
     # With no column in common no leaf can be skipped, so full leaves are best.
     return _count_in_order(columns, subsets, times, workers)
 
 
-def _sweep(columns: Sequence[Column], times: Integers, tables: slice) -> Counts:
-    def part(array: Ranks) -> Ranks:
-        return array if len(array) == 1 else array[tables]
+def _count_in_space(
+    columns: Sequence[Column], subsets: Sequence[Sequence[int]], times: Integers, workers: Workers
+) -> Counts:
+    """Leaves that suit one table don't suit the next, but a few are cheap whatever they hold."""
+    each = leaves_in_space(times, columns[0].values.shape[1], columns)
+    cuts = [*each] if len(times) > SWEEP_ROWS else [next(each)]
+    if len(cuts) == 1:
+        return _count(columns, subsets, cuts[0], workers)
+    tables = ([column.tables(table) for column in columns] for table in spans(len(cuts), 1))
+    return np.vstack([*map(_count, tables, repeat(subsets), cuts, repeat(workers))])
 
-    parts = [each._replace(order=part(each.order), windows=part(each.windows)) for each in columns]
+
+def _sweep(columns: Sequence[Column], times: Integers, tables: slice) -> Counts:
+    parts = [column.tables(tables) for column in columns]
     counts = np.empty(tables.stop - tables.start, np.int64)
     kernel: Callable[..., None] = count_one if len(columns) == 1 else count_two
     fastest(kernel)(*parts, np.ascontiguousarray(times, np.intp), counts)
