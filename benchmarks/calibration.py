@@ -13,7 +13,7 @@ from benchmarks.harness import heading, over_seeds, row
 from tests import processes, verdicts
 
 #: The replicates at each length. Fewer than the default cost power, but don't change the level.
-LENGTHS = {100: 99, 300: 99, 2000: 39}
+LENGTHS = {100: 99, 300: 99, 2000: 39, 20_000: 199}
 
 
 def checked(case, seed, **options):
@@ -99,7 +99,8 @@ if __name__ == "__main__":
     runs = range(int(sys.argv[2]) if sys.argv[2:] else 200)
     parts = {
         "power": power,
-        "level": partial(false_alarms, "Correct models", verdicts.CORRECT, LENGTHS),
+        "level": partial(false_alarms, "Correct models", verdicts.CORRECT, [100, 300, 2000]),
+        "long": partial(false_alarms, "Long series", verdicts.CORRECT, [20_000]),
         "libraries": partial(false_alarms, "Other libraries' models", verdicts.FOREIGN, [300]),
     }
     for part in sys.argv[1:2] or parts:

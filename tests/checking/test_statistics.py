@@ -6,8 +6,9 @@ import statsmodels.api as sm
 from scipy import optimize, stats
 
 import lagspace as ls
-from lagspace.checking import indicators, scores
+from lagspace.checking import dependence, indicators, scores
 from lagspace.checking.regression import Regression, noise_scale
+from lagspace.checking.settings import Settings
 from lagspace.checking.suspects import Trials
 from lagspace.models import least_squares
 from lagspace.series.inputs import as_recording
@@ -54,10 +55,45 @@ def test_a_few_equal_residuals_are_no_evidence():
     assert family.observed(events - events.mean()).item() < -np.log(0.2)
 
 
+LONG = {
+    "plain": processes.planted(20_000, 0),
+    "heavy tails": processes.ar2(20_000, 0, "t3"),
+    "walk": processes.white(20_000, 0).cumsum(),
+    "sparse": np.random.default_rng(0).poisson(0.01, 20_000).astype(float),
+}
+
+
+def alike(first, second):
+    """Whether the largest evidence of two sets of replicates has the same distribution."""
+    return stats.ks_2samp(first.max(axis=1), second.max(axis=1)).statistic < 0.1
+
+
+@pytest.mark.parametrize("x", LONG.values(), ids=LONG)
+def test_flipping_groups_of_rows_is_like_flipping_each(monkeypatch, x):
+    fit = regression(x)
+    tests = [scores.Probe(each.smooth, 1, [k]) for k, each in enumerate(fit.curves)]
+    family = scores.Family(tests, fit.basis, 3)
+    grouped = family.under_flips(fit.residuals)
+    monkeypatch.setattr(scores, "GROUPS", len(x))
+    each, rng = family.under_flips(fit.residuals), np.random.default_rng(0)
+    assert len(grouped.sizes) < len(each.sizes)
+    assert alike(grouped(rng, 999), each(rng, 999))
+
+
+@pytest.mark.parametrize("name", ["plain", "heavy tails", "walk"])
+def test_mixing_parts_of_shuffles_is_like_shuffling_afresh(monkeypatch, name):
+    fit, settings = regression(LONG[name]), Settings(0.05, 999, 0, 1, 0, 0, 0)
+    mixed = dependence.spread_evidence(fit, settings)
+    monkeypatch.setattr(dependence, "MOST_PARTS", 1)
+    fresh = dependence.spread_evidence(fit, settings)
+    np.testing.assert_allclose(mixed[0], fresh[0], rtol=1e-3, atol=1e-2)
+    assert alike(mixed[1:], fresh[1:])
+
+
 @pytest.mark.parametrize("theiler", [0, 7])
 def test_rho_and_xi_equal_their_double_loops(theiler):
     fit = regression()
-    block = indicators._Block(fit, [True, False, True], theiler)
+    block = indicators._Block(fit, indicators._plan(fit.table.lags, [True, False, True]), theiler)
     errors = np.random.default_rng(0).permutation(fit.errors)
     r = sm.OLS(errors, sm.add_constant(fit.terms)).fit().resid
     x = X[3:] - fit.errors + errors

@@ -1,24 +1,29 @@
 """Random stand-ins for some values. Each function returns a batch, (size, len(values))."""
 
+from typing import TypeVar
+
 import numpy as np
+from numpy.typing import NDArray
 
 from lagspace.runtime.types import Floats
 from lagspace.runtime.workers import checkpoint
 
+Number = TypeVar("Number", bound=np.number)
+
 IAAFT_ROUNDS = 100
 
 
-def shuffled(values: Floats, generator: np.random.Generator, size: int) -> Floats:
+def shuffled(values: NDArray[Number], generator: np.random.Generator, size: int) -> NDArray[Number]:
     """The same values in a random order."""
     batch = np.tile(values, (size, 1))
     return generator.permuted(batch, axis=1, out=batch)
 
 
-def flipped(values: Floats, generator: np.random.Generator, size: int) -> Floats:
+def flipped(values: NDArray[Number], generator: np.random.Generator, size: int) -> NDArray[Number]:
     """Each value with a random sign."""
     octets = generator.integers(256, size=(size, (len(values) + 7) // 8), dtype=np.uint8)
     signs = 1 - 2 * np.unpackbits(octets, axis=1, count=len(values)).view(np.int8)
-    return signs * values
+    return np.asarray(signs * values)
 
 
 def phase_randomized(values: Floats, generator: np.random.Generator, size: int) -> Floats:

@@ -17,15 +17,18 @@ from lagspace.checking.drift import drift, sizes_of
 from lagspace.checking.indicators import pair_evidence
 from lagspace.checking.patterns import Pattern
 from lagspace.checking.regression import Regression, noise_scale
-from lagspace.checking.scores import BLOCK, Family, Probe
+from lagspace.checking.scores import Family, Probe, Singles
 from lagspace.checking.settings import Settings
 from lagspace.runtime.seeds import spawned
-from lagspace.runtime.types import Floats
+from lagspace.runtime.types import Floats, Integers
 from lagspace.series.artifacts import dithered
 from lagspace.series.bins import bin_means, bins
 
 #: The weight of the errors' values beside their sizes. The mean verdict is there for those.
 VALUES = 0.1
+#: A long series is cut into parts of about so many rows, and a replicate takes each part from
+#: another of a few shuffles. Those are made so many at a time.
+PART_ROWS, MOST_PARTS, SHUFFLES = 8192, 8, 64
 
 
 def judge_dependence(
@@ -43,16 +46,27 @@ def judge_dependence(
 
 def spread_evidence(regression: Regression, settings: Settings) -> Floats:
     """(1 + replicate, lag), starting with the data's. Its weights sum to 1."""
-    rows, errors = len(regression.terms), regression.errors
-    family = Family(
-        _spread_tests(regression), np.full((rows, 1), rows**-0.5), len(regression.curves)
+    rows = len(regression.terms)
+    parts = min(-(-rows // PART_ROWS), MOST_PARTS)
+    # Parts must be alike, or the errors' fixed total would tie them together.
+    order = spawned(0).permutation(rows) if parts > 1 else np.arange(rows)
+    tests = (
+        each._replace(directions=each.directions.take(order, axis=1))
+        for each in _spread_tests(regression)
     )
-    errors = errors / noise_scale(errors)
-    block = partial(_shuffled_evidence, family, regression, errors)
+    family = Family(tests, np.full((rows, 1), rows**-0.5), len(regression.curves))
+    errors = (regression.errors / noise_scale(regression.errors)).astype(np.float32)
+    basis = regression.basis[order, : None if regression.volatility is None else 0]
+    block = partial(_shuffled_evidence, family, basis.astype(np.float32), errors, parts)
     null = resample(
-        block, settings.n_resamples, rows, settings.spread_seed, settings.workers, least=BLOCK // 2
+        block,
+        settings.n_resamples,
+        rows,
+        settings.spread_seed,
+        settings.workers,
+        least=parts * SHUFFLES,
     )
-    return np.vstack([_evidence(family, errors[np.newaxis]), null])
+    return np.vstack([_evidence(family, errors[np.newaxis, order], np.zeros((1, 1), int)), null])
 
 
 def spread_change(regression: Regression, settings: Settings) -> Pattern:
@@ -83,24 +97,23 @@ def _spread_tests(regression: Regression) -> Iterator[Probe]:
     yield Probe(np.sum([each.smooth[1:2] for each in curves], axis=0), 0.2, range(len(curves)))
 
 
-def _evidence(family: Family, errors: Floats) -> Floats:
+def _evidence(family: Family, errors: Singles, picks: Integers) -> Floats:
     """From the errors' sizes, and from their values. Neither form is ruled by a heavy tail."""
-    errors = errors.astype(np.float32)
-    sizes, values = np.log1p(errors**2), np.tanh(errors / 2)
+    sizes = family.of_independent(np.log1p(errors**2), picks)
     evidence: Floats = np.fmax(
-        family.of_independent(sizes), family.of_independent(values) + np.log(VALUES)
+        sizes, family.of_independent(np.tanh(errors / 2), picks) + np.log(VALUES)
     )
     return evidence
 
 
 def _shuffled_evidence(
     family: Family,
-    regression: Regression,
-    errors: Floats,
+    basis: Singles,
+    errors: Singles,
+    parts: int,
     generator: np.random.Generator,
     size: int,
 ) -> Floats:
-    errors = shuffled(errors, generator, size)
-    if regression.volatility is None:
-        errors -= regression.project(errors)
-    return _evidence(family, errors)
+    errors = shuffled(errors, generator, max(size // parts, min(size, SHUFFLES)))
+    errors -= errors @ basis @ basis.T
+    return _evidence(family, errors, shuffled(np.arange(size) % len(errors), generator, parts))

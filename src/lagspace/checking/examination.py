@@ -141,7 +141,7 @@ class Examination:
         faults = [replace(each, pvalue=max(each.pvalue, floor)) for each in faults]
         pvalue = float(np.fmin.reduce([pvalue, *(each.pvalue for each in faults)]))
         faults, interactions = [each for each in faults if each.pvalue <= settings.level], []
-        for k, (_, form, effect) in named.items():
+        for k, (_, form, effect, _) in named.items():
             suspect, own = lineup.suspects[k], float(test.pvalues[k])
             if len(suspect.lags) == 2:
                 first, second = suspect.lags

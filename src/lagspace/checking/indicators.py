@@ -48,8 +48,9 @@ def pair_evidence(regression: Regression, with_xi: Sequence[bool], settings: Set
 
     rows, terms = regression.terms.shape
     count = -(-rows // max(BLOCK_ROWS, ROWS_A_TERM * terms))
+    plan = _plan(regression.table.lags, with_xi)
     blocks = [
-        _Block(regression.take(np.arange(k, rows, count)), with_xi, settings.theiler)
+        _Block(regression.take(np.arange(k, rows, count)), plan, settings.theiler)
         for k in range(count)
     ]
     total = settings.n_resamples + 1
@@ -72,16 +73,19 @@ def pair_evidence(regression: Regression, with_xi: Sequence[bool], settings: Set
     return np.where(pooled.any(axis=0), evidence, -np.inf)
 
 
+def _plan(lags: Sequence[Lag], with_xi: Sequence[bool]) -> Plan[Lag]:
+    pairs = zip(lags, with_xi, strict=True)
+    return Plan(kind(lag) for lag, both in pairs for kind in (rho, xi)[: 1 + both])
+
+
 class _Block:
     """ρ and ξ of the series that some errors make."""
 
-    def __init__(self, regression: Regression, with_xi: Sequence[bool], theiler: int) -> None:
+    def __init__(self, regression: Regression, plan: Plan[Lag], theiler: int) -> None:
         table = regression.table
         self.regression, self.errors, self.theiler = regression, regression.errors, theiler
         self.fitted = table.target - table.target.mean() - self.errors
-        self.scale = noise_scale(self.errors)
-        pairs = zip(table.lags, with_xi, strict=True)
-        self.plan = Plan(kind(lag) for lag, both in pairs for kind in (rho, xi)[: 1 + both])
+        self.plan, self.scale = plan, noise_scale(self.errors)
         self.lags = dict(zip(table.lags, map(_columns, table.past.T), strict=True))
 
     def score(self, errors: Floats, *, refit: bool = True) -> Floats:

@@ -32,6 +32,8 @@ class Explanation(NamedTuple):
     form: Form
     #: The share of the residual variance that it explains, less what chance would.
     effect: float
+    #: The terms of all its forms.
+    terms: Floats
 
 
 class Judgement(NamedTuple):
@@ -75,7 +77,7 @@ def judge_mean(lineup: Lineup, settings: Settings) -> Judgement:
         left = float(residuals.var() / regression.residuals.var())
         faults[best] = found[best]._replace(effect=found[best].effect * left)
 
-        residuals, basis = absorb(suspects[best], residuals, basis)
+        residuals, basis = absorb(found[best], residuals, basis)
         others = ~np.isin(np.arange(len(suspects)), [*faults])
         exact = is_exact(residuals, target)
         evidence[others] = np.nan if exact else family.observed(residuals, wander)[0, others]
@@ -99,12 +101,11 @@ def explain(suspect: Suspect, residuals: Floats, basis: Floats) -> Explanation:
         freedom = min(form.freedom or len(gains), free - 1)
         left = max(1 - float(gains.sum() / (residuals @ residuals)), 1e-12)
         merit = -rows * math.log(left) - freedom * math.log(rows) if len(gains) else -np.inf
-        found.append(Explanation(merit, form, max(0.0, 1 - left * free / (free - freedom))))
+        found.append(Explanation(merit, form, max(0.0, 1 - left * free / (free - freedom)), terms))
     return max(found, key=lambda each: each.merit)
 
 
-def absorb(suspect: Suspect, residuals: Floats, basis: Floats) -> tuple[Floats, Floats]:
-    """The residuals and the basis, once all of a suspect's forms have joined the fit."""
-    terms = np.vstack([form.terms for form in suspect.forms(residuals, basis)])
-    basis = widened(basis, terms)
+def absorb(fault: Explanation, residuals: Floats, basis: Floats) -> tuple[Floats, Floats]:
+    """The residuals and the basis, once all of a fault's forms have joined the fit."""
+    basis = widened(basis, fault.terms)
     return least_squares.beyond(residuals, basis), basis

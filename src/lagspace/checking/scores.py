@@ -6,16 +6,21 @@ keeps any pattern in their size, and all their scores are one matrix product.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lagspace.bootstrap.surrogates import flipped
+from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats, Integers
-from lagspace.runtime.workers import checkpoint
+from lagspace.runtime.workers import checkpoint, spans
+
+Singles: TypeAlias = NDArray[np.float32]
 
 #: A direction is lost in round-off once the model's terms leave less than this of its square.
 SPANNED = 1e-9
@@ -32,6 +37,10 @@ STRETCH_ROWS, STRETCHES = 20, (8, 24)
 WANDER = 1.5
 #: Replicates in a block, enough for the matrix product to run at full speed.
 BLOCK = 128
+#: A longer series has its rows flipped in so many groups. It is prime, so no season fills a group.
+GROUPS = 4093
+#: The values in a batch of directions, few enough to stay in cache.
+BATCH_VALUES = 2**20
 
 
 class Probe(NamedTuple):
@@ -48,12 +57,19 @@ class _Batch(NamedTuple):
 
     positions: list[int]
     #: (test, direction, row), orthonormal. Single precision halves the time and the memory.
-    directions: NDArray[np.float32]
+    directions: Singles
 
-    def scores(self, errors: Floats) -> Floats:
+    def scores(self, errors: Singles, rows: slice = slice(None)) -> Floats:
         """(test, direction, replicate), from (replicate, row)."""
-        flat = self.directions.reshape(-1, errors.shape[1]) @ errors.astype(np.float32).T
+        flat = self.directions.reshape(-1, errors.shape[1])[:, rows] @ errors[:, rows].T
         return flat.reshape(*self.directions.shape[:2], -1).astype(float)
+
+    def grouped(self, weights: Singles) -> "_Batch":
+        """The directions' weighted sums over every GROUPS-th row."""
+        sums = np.zeros((*self.directions.shape[:2], GROUPS), np.float32)
+        for span in spans(len(weights), GROUPS):
+            sums[..., : span.stop - span.start] += self.directions[..., span] * weights[span]
+        return _Batch(self.positions, sums)
 
     def spreads(self, sizes: Floats) -> tuple[Floats, Floats]:
         """The eigenvalues of Σ g g' size², (test, direction, 1), and its eigenvectors as rows."""
@@ -68,21 +84,23 @@ class Family:
     """
 
     def __init__(self, tests: Iterable[Probe], basis: Floats, suspects: int) -> None:
-        self.basis, self.suspects = basis, suspects
+        self.suspects = suspects
         self.accused: list[Sequence[int]] = []
         weights: list[float] = []
-        by_size = defaultdict(list)
-        for test in tests:
-            checkpoint()
-            if len(directions := orthonormal(test.directions, basis)):
-                by_size[len(directions)].append((len(weights), directions.astype(np.float32)))
+        self.batches: list[_Batch] = []
+        by_size = defaultdict[int, dict[int, Floats]](dict)
+        for test in _orthonormal_tests(tests, basis):
+            if len(directions := test.directions):
+                waiting = by_size[len(directions)]
+                waiting[len(weights)] = directions
                 weights.append(test.weight)
                 self.accused.append(test.suspects)
+                if len(waiting) * directions.size >= BATCH_VALUES:
+                    self.batches.append(_batch(by_size.pop(len(directions))))
+        self.batches += map(_batch, by_size.values())
         self.penalties = -np.log(weights)
-        self.batches = [
-            _Batch([position for position, _ in each], np.array([rows for _, rows in each]))
-            for each in by_size.values()
-        ]
+        #: The share of each row's noise that the fit leaves.
+        self.freedom = np.maximum(1 - np.einsum("ij,ij->i", basis, basis), SPANNED)
 
     def observed(self, residuals: Floats, wander: float = 0, inflation: float = 1) -> Floats:
         """The evidence from the data, (1, suspect), with a variance that is hard to fool.
@@ -96,7 +114,7 @@ class Family:
         residuals, sizes = self._standard(residuals)
         nearby = np.sqrt(np.abs(uniform_filter1d(sizes**2, NEARBY_ROWS)), dtype=np.float32)
         starts, lengths = _stretches(len(sizes))
-        statistics = []
+        errors, statistics = residuals[np.newaxis].astype(np.float32), []
         for batch in self.batches:
             spreads, axes = batch.spreads(sizes)
             usual = np.maximum(_along(axes, batch.directions * nearby), 1)
@@ -104,28 +122,45 @@ class Family:
             variances = (
                 _guarded(spreads, DISTRUST, usual) * (1 + WANDER * wander * slow) * inflation
             )
-            statistics.append((axes @ batch.scores(residuals[np.newaxis])) ** 2 / variances)
+            statistics.append((axes @ batch.scores(errors)) ** 2 / variances)
         return self._evidence(statistics, 1)
 
     def under_flips(self, residuals: Floats) -> "Flips":
-        """What draws the evidence of replicates whose residuals have random signs."""
-        sizes = self._standard(residuals)[1]
-        spreads = [batch.spreads(sizes) for batch in self.batches]
-        return Flips(
-            self,
-            sizes,
-            [axes / np.sqrt(_guarded(values, DISTRUST / 2)) for values, axes in spreads],
-        )
+        """What draws the evidence of replicates whose residuals have random signs.
 
-    def of_independent(self, values: Floats) -> Floats:
-        """The evidence, (replicate, suspect), from values that have one variance throughout."""
+        Many rows are flipped once and summed in groups, which the replicates then flip. The sums
+        have the scores' covariance, and a few large residuals stay as few large sums.
+        """
+        family, sizes = self, self._standard(residuals)[1]
+        if len(sizes) > GROUPS:
+            weights = flipped(sizes.astype(np.float32), spawned(0), 1)[0]
+            family, sizes = copy(self), np.ones(GROUPS)
+            family.batches = [batch.grouped(weights) for batch in self.batches]
+        spreads = [batch.spreads(sizes) for batch in family.batches]
+        whiteners = [axes / np.sqrt(_guarded(values, DISTRUST / 2)) for values, axes in spreads]
+        return Flips(family, sizes.astype(np.float32), whiteners)
+
+    def of_independent(self, values: Singles, picks: Integers) -> Floats:
+        """The evidence, (replicate, suspect), from draws that have one variance throughout.
+
+        The rows are cut into equal parts, and `picks`, (part, replicate), say which of the draws,
+        (draw, row), each replicate has in each.
+        """
         centred = values - values.mean(axis=1, keepdims=True)
-        standard = centred / np.maximum(centred.std(axis=1, keepdims=True), 1e-100)
-        return self._evidence([batch.scores(standard) ** 2 for batch in self.batches], len(values))
+        spreads = np.sqrt(np.einsum("ij,ij->i", centred, centred) / values.shape[1])
+        centred /= np.where(spreads > 0, spreads, 1)[:, np.newaxis]
+        parts = [
+            *zip(spans(values.shape[1], -(-values.shape[1] // len(picks))), picks, strict=True)
+        ]
+        squares = [
+            np.square(sum(batch.scores(centred, rows)[..., drawn] for rows, drawn in parts))
+            for batch in self.batches
+        ]
+        return self._evidence(squares, picks.shape[1])
 
     def _standard(self, residuals: Floats) -> tuple[Floats, Floats]:
         """The residuals, and their sizes before the fit shrank them, in units of the usual size."""
-        sizes = residuals / np.sqrt(np.maximum(1 - (self.basis**2).sum(axis=1), SPANNED))
+        sizes = residuals / np.sqrt(self.freedom)
         usual = np.sqrt(np.mean(sizes**2))
         return residuals / usual, sizes / usual
 
@@ -147,7 +182,7 @@ class Family:
 @dataclass(frozen=True)
 class Flips:
     family: Family
-    sizes: Floats
+    sizes: Singles
     #: For each batch, V to the power -1/2. No flip changes it.
     whiteners: list[Floats]
 
@@ -156,6 +191,24 @@ class Flips:
         pairs = zip(self.whiteners, self.family.batches, strict=True)
         squares = [(whitener @ batch.scores(errors)) ** 2 for whitener, batch in pairs]
         return self.family._evidence(squares, size)
+
+
+def _orthonormal_tests(tests: Iterable[Probe], basis: Floats) -> Iterator[Probe]:
+    """`orthonormal` for many tests, several of which share each pass over the basis."""
+    remaining = iter(tests)
+    while chunk := [*islice(remaining, 1 + BATCH_VALUES // len(basis) // 2)]:
+        checkpoint()
+        overlaps = (rest := np.vstack([test.directions for test in chunk])) @ basis
+        rest -= overlaps @ basis.T
+        stop = 0
+        for test in chunk:
+            own = slice(stop, stop := stop + len(test.directions))
+            mixes = whitener(test.directions @ test.directions.T, overlaps[own])
+            yield test._replace(directions=mixes @ rest[own])
+
+
+def _batch(tests: dict[int, Floats]) -> _Batch:
+    return _Batch([*tests], np.array([*tests.values()], np.float32))
 
 
 def _guarded(spreads: Floats, distrust: float, usual: Floats | float = 1) -> Floats:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lagspace.checking._cuts import spanned
 from lagspace.checking.curves import Curves
 from lagspace.checking.scores import orthonormal, widened
 from lagspace.models import least_squares
@@ -199,12 +200,13 @@ class Trials(Suspect):
 
 def best_cut(keys: Floats | Integers, regressors: Floats, residuals: Floats, basis: Floats) -> int:
     """The row from whose key on other coefficients for the orthonormal regressors gain most."""
-    order, gains, margin = keys.argsort(kind="stable"), np.zeros(len(keys)), LEAST_ROWS_BESIDE_A_CUT
-    columns, ordered = basis.T.take(order, axis=1), residuals[order]
-    for regressor in regressors[:, order]:
+    # Of rows at one time the first is wanted. Of tied values any will do, which sorts faster.
+    order = keys.argsort(stable=keys.dtype.kind == "i")
+    gains, margin = np.zeros(len(keys)), LEAST_ROWS_BESIDE_A_CUT
+    basis, ordered = np.ascontiguousarray(basis.T), residuals[order]
+    for regressor in regressors.take(order, axis=1):
         # What least squares gains from the regressor up to each row: a score over its variance.
-        overlaps = (regressor * columns).cumsum(axis=1)
-        variances = (regressor**2).cumsum() - np.einsum("ij,ij->j", overlaps, overlaps)
+        variances = (regressor**2).cumsum() - spanned(basis, order, regressor)
         gains += (regressor * ordered).cumsum() ** 2 / np.maximum(variances, 1e-9)
     # The median of the likelihood errs less than its peak. Tied rows can't be parted.
     gains, parted = gains[margin - 1 : -margin], np.diff(keys[order])[margin - 1 : 1 - margin] > 0

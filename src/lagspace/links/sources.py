@@ -101,6 +101,6 @@ class Sources:
                 break
             steps.append(best.lags[0].steps)
             left *= 1 - found[best].effect
-            residuals, basis = absorb(best, residuals, basis)
+            residuals, basis = absorb(found[best], residuals, basis)
             rest.remove(best)
         return steps, 1 - left

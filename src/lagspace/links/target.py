@@ -172,7 +172,7 @@ class Target:
             "trials", self.recording.trials[table.times], np.ones(len(basis)), residuals
         )
         if len(self.recording.places) > 1 and residuals.any():
-            merit, form, _ = explain(trials, residuals, basis)
+            merit, form, *_ = explain(trials, residuals, basis)
             if merit > -0.5 * math.log(len(basis)) * (form.freedom or 0):
                 basis = widened(basis, form.terms)
         return basis

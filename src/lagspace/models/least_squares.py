@@ -21,7 +21,7 @@ def basis(design: Floats) -> Floats:
     """Orthonormal columns that span the intercept and the design."""
     columns, _ = _unit_columns(np.column_stack([np.ones(len(design)), design - design.mean(0)]))
     vectors, strengths, _ = np.linalg.svd(columns, full_matrices=False)
-    return np.ascontiguousarray(vectors[:, strengths > RANK_TOLERANCE * strengths[0]])
+    return np.asfortranarray(vectors[:, strengths > RANK_TOLERANCE * strengths[0]])
 
 
 def beyond(values: Floats, span: Floats) -> Floats:

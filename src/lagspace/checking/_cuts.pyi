@@ -1,0 +1,3 @@
+from lagspace.runtime.types import Floats, Integers
+
+def spanned(basis: Floats, order: Integers, regressor: Floats) -> Floats: ...
