@@ -3,6 +3,7 @@
 import sys
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -147,19 +148,25 @@ def section_4():
         y = space.transform(test)
         row(name, *(ls.conditional_probability(test, y[:, :j], mu=0.05).value for j in (1, 2, 3)))
 
+    analogues = partial(ls.Forecaster, 30, method="paper", n_paths=1, rng=np.random.default_rng(0))
     forecasters = {
-        "plain lags": ls.Forecaster(30, method="paper", n_paths=1),
-        "equations 17-19": ls.Forecaster(30, method="paper", n_paths=1, space=papers),
-        "optimize_space": ls.Forecaster(30, method="paper", n_paths=1, space=ours),
+        "plain lags": analogues(),
+        "equations 17-19": analogues(space=papers),
+        "optimize_space": analogues(space=ours),
         "default Forecaster": ls.Forecaster(30),
     }
-    runs = [ls.backtest(x, each, start=4096, rng=0) for each in forecasters.values()]
+    # `backtest` would optimise the paper's directions again.
+    origins = np.linspace(4096, len(x) - 30, 1000).astype(int)
+    fitted = [each.fit(train) for each in forecasters.values()]
+    runs = [[each.forecast(x[t - 500 : t]) for t in origins] for each in fitted]
+    forecasts = np.array([[each.mean for each in run] for run in runs])
+    rmse = np.sqrt(np.mean((forecasts - x[origins[:, None] + np.arange(30)]) ** 2, axis=1))
     heading(
         "Table V, RMSE over 1,000 origins", "step", *forecasters, "17-19 / plain", "paper's ratio"
     )
     for h, paper in TABLE_V.items():
-        row(h, *(run.rmse[h] for run in runs), runs[1].rmse[h] / runs[0].rmse[h], paper)
-    row("empty steps", *(f"{run.empty / 30_000:.0%}" for run in runs), "", "")
+        row(h, *rmse[:, h - 1], rmse[1, h - 1] / rmse[0, h - 1], paper)
+    row("empty steps", *(f"{sum(each.empty for each in run) / 30_000:.0%}" for run in runs), "", "")
 
     def figures_5_to_8(axes):
         y, dots = papers.transform(train), {"s": 1, "linewidths": 0}
@@ -170,9 +177,9 @@ def section_4():
         sixths = np.searchsorted(np.nanquantile(y[:, 1], np.arange(1, 6) / 6), y[:, 1])
         axes[2].scatter(y[:, 0], train, c=sixths, **dots)
         axes[2].set(title="Figure 7 (colour: sixths of y2)", xlabel="y1", ylabel="x")
-        axes[3].plot(runs[0].observed[0], "k", label="observed")
-        for name, run in zip(forecasters, runs[:2], strict=False):
-            axes[3].plot(run.forecasts[0], label=name)
+        axes[3].plot(test[:30], "k", label="observed")
+        for name, paths in zip(forecasters, forecasts[:2], strict=False):
+            axes[3].plot(paths[0], label=name)
         axes[3].set(title="Figure 8", xlabel="step", ylabel="x")
         axes[3].legend(fontsize="small")
 

@@ -93,7 +93,8 @@ def test_mixing_parts_of_shuffles_is_like_shuffling_afresh(monkeypatch, name):
 @pytest.mark.parametrize("theiler", [0, 7])
 def test_rho_and_xi_equal_their_double_loops(theiler):
     fit = regression()
-    block = indicators._Block(fit, indicators._plan(fit.table.lags, [True, False, True]), theiler)
+    plan = indicators._plan(fit.table.lags, [True, False, True])
+    block = indicators._Block(fit, slice(None), plan, theiler)
     errors = np.random.default_rng(0).permutation(fit.errors)
     r = sm.OLS(errors, sm.add_constant(fit.terms)).fit().resid
     x = X[3:] - fit.errors + errors
@@ -110,7 +111,7 @@ def test_rho_and_xi_equal_their_double_loops(theiler):
         for mu in indicators.RADII * (k != 1):
             given = [apart, close(x - r, mu)]
             expected.append(plain.indicator(close(x, mu), given, [close(column, mu)]))
-    np.testing.assert_allclose(block.score(errors[np.newaxis])[0], expected)
+    np.testing.assert_allclose(block.score(errors[None], fit.project(errors[None]))[0], expected)
 
 
 def test_xi_is_part_of_the_dependence_verdict(monkeypatch):

@@ -1,7 +1,8 @@
 """Manuca & Savit's ρ and ξ of every lag, against shuffled residuals, at a linear cost.
 
 Counting pairs is quadratic, so a long series is dealt into blocks. Each is shuffled on its own,
-and a replicate sums one shuffle from each block, which is still an exact permutation test.
+and a replicate sums one shuffle from each block, which is still a permutation test. The model is
+fitted to all the blocks at once: the slight overfit of each block's own fit would add up.
 """
 
 from collections.abc import Sequence
@@ -23,9 +24,8 @@ from lagspace.series.scale import is_affine, robust_scale
 
 #: In robust standard deviations.
 RADII = (0.3, 0.6)
-#: A block has about so many rows, or more for a model with many terms, and at least so many
-#: shuffles.
-BLOCK_ROWS, ROWS_A_TERM, LEAST_SHUFFLES = 512, 8, 19
+#: A block has at most so many rows, and at least so many shuffles.
+BLOCK_ROWS, LEAST_SHUFFLES = 512, 19
 
 
 def xi_applies(regression: Regression) -> list[bool]:
@@ -46,22 +46,17 @@ def pair_evidence(regression: Regression, with_xi: Sequence[bool], settings: Set
     """-log(p / weight), as (1 + replicate, lag), starting with the data's. Its weights sum to 1."""
     from scipy.special import log_ndtr
 
-    rows, terms = regression.terms.shape
-    count = -(-rows // max(BLOCK_ROWS, ROWS_A_TERM * terms))
-    plan = _plan(regression.table.lags, with_xi)
+    rows, errors = len(regression.errors), regression.errors[np.newaxis]
+    count, plan = -(-rows // BLOCK_ROWS), _plan(regression.table.lags, with_xi)
     blocks = [
-        _Block(regression.take(np.arange(k, rows, count)), plan, settings.theiler)
-        for k in range(count)
+        _Block(regression, slice(k, rows, count), plan, settings.theiler) for k in range(count)
     ]
     total = settings.n_resamples + 1
     shuffles = max(-(-total // count) - 1, min(LEAST_SHUFFLES, total - 1))
     shuffle_seed, deal_seed = streams(settings.pair_seed, 2)
-    null = resample(
-        partial(_shuffle, blocks), shuffles, rows, shuffle_seed, settings.workers, least=5
-    )
-    observed = np.stack(
-        [block.score(block.errors[np.newaxis], refit=False) for block in blocks], axis=1
-    )
+    shuffle = partial(_shuffle, regression, blocks)
+    null = resample(shuffle, shuffles, rows, shuffle_seed, settings.workers, least=10)
+    observed = np.stack([block.score(errors, 0 * errors) for block in blocks], axis=1)
     scores = _studentised(np.vstack([observed, null]))
 
     dealt, generator = np.arange(1, total) % len(scores), np.random.default_rng(deal_seed)
@@ -79,21 +74,18 @@ def _plan(lags: Sequence[Lag], with_xi: Sequence[bool]) -> Plan[Lag]:
 
 
 class _Block:
-    """ρ and ξ of the series that some errors make."""
+    """ρ and ξ, on some rows, of the series that some errors make."""
 
-    def __init__(self, regression: Regression, plan: Plan[Lag], theiler: int) -> None:
-        table = regression.table
-        self.regression, self.errors, self.theiler = regression, regression.errors, theiler
-        self.fitted = table.target - table.target.mean() - self.errors
-        self.plan, self.scale = plan, noise_scale(self.errors)
-        self.lags = dict(zip(table.lags, map(_columns, table.past.T), strict=True))
+    def __init__(self, regression: Regression, rows: slice, plan: Plan[Lag], theiler: int) -> None:
+        table, errors = regression.table, regression.errors[rows]
+        self.rows, self.plan, self.theiler, self.clock = rows, plan, theiler, table.clock[rows]
+        self.fitted, self.scale = table.target[rows] - table.target[0] - errors, noise_scale(errors)
+        self.lags = dict(zip(table.lags, map(_columns, table.past[rows].T), strict=True))
 
-    def score(self, errors: Floats, *, refit: bool = True) -> Floats:
-        """(replicate, statistic), by lag and then by radius."""
-        regression, values = self.regression, {R: errors}
-        if regression.volatility is None:
-            fitted, shift = self.fitted, refit * regression.project(errors)
-            values = {X: fitted + errors, F: fitted + shift, R: errors - shift}
+    def score(self, errors: Floats, shift: Floats) -> Floats:
+        """(replicate, statistic), by lag and then by radius. A new fit takes up the `shift`."""
+        errors, shift = errors[:, self.rows], shift[:, self.rows]
+        values = {X: self.fitted + errors, F: self.fitted + shift, R: errors - shift}
         moving = {
             lag: _columns(values[lag], self.scale if lag == R else None)
             for lag in values
@@ -102,9 +94,7 @@ class _Block:
         columns, times, counts = self.lags | moving, np.arange(errors.shape[1]), []
         for radius in range(len(RADII)):
             at_radius: dict[Lag, Column] = {lag: each[radius] for lag, each in columns.items()}
-            counts.append(
-                self.plan.count(at_radius.__getitem__, times, self.theiler, regression.table.clock)
-            )
+            counts.append(self.plan.count(at_radius.__getitem__, times, self.theiler, self.clock))
         return indicator_values(np.stack(counts, axis=2)).reshape(len(errors), -1)
 
 
@@ -114,8 +104,14 @@ def _columns(values: Floats, scale: Floats | float | None = None) -> list[Column
     return [variable.within(mu * scale) for mu in RADII]
 
 
-def _shuffle(blocks: Sequence[_Block], generator: np.random.Generator, size: int) -> Floats:
-    return np.stack([each.score(shuffled(each.errors, generator, size)) for each in blocks], axis=1)
+def _shuffle(
+    regression: Regression, blocks: Sequence[_Block], generator: np.random.Generator, size: int
+) -> Floats:
+    errors = np.empty((size, len(regression.errors)))
+    for each in blocks:
+        errors[:, each.rows] = shuffled(regression.errors[each.rows], generator, size)
+    shift = regression.project(errors) if regression.volatility is None else 0 * errors
+    return np.stack([each.score(errors, shift) for each in blocks], axis=1)
 
 
 def _studentised(values: Floats) -> Floats:

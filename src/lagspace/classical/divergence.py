@@ -64,7 +64,7 @@ class Lyapunov(Result):
         if self.model is None:
             source = (
                 f"a Gaussian process on {describe_lags(self.lags)}, whose held-out error is "
-                f"{self.fit_error:.2g} standard deviations"
+                f"{self.fit_error:.2g} of the standard deviation"
             )
         return [
             *lines,

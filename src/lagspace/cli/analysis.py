@@ -24,7 +24,7 @@ class Analysis:
         self.data = Data(options, [*self.predictions, *getattr(options, "exog", [])])
         self.transform = Transform(self.data.column(0), options)
         self.x = self.transform.apply(self.data.column(0))
-        given = {name: getattr(options, name) for name in ("delay", "theiler", "workers")}
+        given = {name: getattr(options, name, None) for name in ("delay", "theiler", "workers")}
         self.common = {name: value for name, value in given.items() if value is not None}
         self.seeded = {**self.common, "rng": check_integer("--seed", options.seed, least=0)}
 

@@ -164,7 +164,8 @@ def _input(command: Parser) -> None:
     add("--difference", action="store_true", help="then take differences")
     add("--season", type=int, metavar="PERIOD", help="then remove each phase's mean")
     add("--delay", type=int, metavar="N", help="the spacing of the lags")
-    add("--theiler", type=int, metavar="N", help="ignore neighbours this close in time")
+    if not command.prog.endswith(("links", "stationarity")):  # they count no pairs
+        add("--theiler", type=int, metavar="N", help="ignore neighbours this close in time")
 
 
 def _output(command: Parser, *, is_report: bool) -> None:
@@ -175,5 +176,5 @@ def _output(command: Parser, *, is_report: bool) -> None:
     add("--plot", metavar="FILE", help="save a picture: png, svg or pdf")
     if not is_report:
         add("--csv", metavar="FILE", help="save the table")
-    add("--seed", type=int, default=0, help="for the random numbers")
+    add("--seed", type=int, default=0, help="for the random numbers (default: 0)")
     add("--workers", type=int, default=-1, metavar="N", help="threads; -1 for all cores")

@@ -20,20 +20,23 @@ class Analogues:
     def __init__(self, library: Library, horizon: int, mu: float, n_paths: int) -> None:
         from scipy.spatial import cKDTree
 
-        self.library, self.mu, self.n_paths = library, mu, n_paths
+        self.library, self.horizon, self.mu, self.n_paths = library, horizon, mu, n_paths
         self.tree = cKDTree(library.points, 24, balanced_tree=False, compact_nodes=False)
         self.inputs = library.coordinates.lags
         self.window = reach(self.inputs)
-        recipe = f"a random neighbour within μ = {mu:g} in {library.coordinates}, {n_paths} paths"
-        self.recipes = [recipe] * horizon
+
+    def recipes(self, origin: Origins) -> list[str]:
+        """How each step is forecast, in words."""
+        where = f"within μ = {self.mu:g} in {self.library.coordinates}"
+        return [f"a random neighbour {where}, {self.n_paths} paths"] * self.horizon
 
     def forecast(self, origins: Origins, generator: np.random.Generator) -> Outlook:
         """An empty neighbourhood falls back on the nearest point, and is counted."""
         shape, columns = (len(origins), self.n_paths), [-lag.steps for lag in self.inputs]
         states = origins.before(self.window).repeat(self.n_paths, axis=0)
-        paths = np.empty((len(origins), len(self.recipes), self.n_paths))
+        paths = np.empty((len(origins), self.horizon, self.n_paths))
         empty = np.zeros(len(origins), np.intp)
-        for step in range(len(self.recipes)):
+        for step in range(self.horizon):
             points = self.library.locate(states[:, columns])
             chosen, alone = draw(self.tree, points, self.mu, generator)
             values = self.library.futures[chosen, 0]

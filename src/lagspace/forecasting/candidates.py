@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lagspace.forecasting.origins import ALWAYS, Origins
-from lagspace.forecasting.rules import Linear, Rule
+from lagspace.forecasting.rules import Given, Linear, Rule
 from lagspace.runtime.types import Floats
 from lagspace.runtime.workers import checkpoint
 from lagspace.series.lags import SERIES, Lag, reach
@@ -101,7 +101,9 @@ class Iterated(Candidate):
                     value = rule.predict(past, times)[:, 0]
                     if shocks and name in shocks:
                         value = value + shocks[name][step]
-                    value = np.fmin(np.fmax(value, low), high)
+                    # A user's model has its own say while nothing has been fed back.
+                    free = np.isfinite(value) if not step and isinstance(rule, Given) else False
+                    value = np.where(free, value, np.fmin(np.fmax(value, low), high))
                     np.copyto(lines[:count, now, k], value, where=unknown)
         return {name: lines[:, depth:, k] for k, name in enumerate(names)}
 

@@ -189,7 +189,7 @@ class Forecaster:
         recent = [origin.along(np.arange(-depth, 0), name) for name, depth in depths.items()]
         return Forecast(
             mean=mean if ahead is None else pd.Series(mean, ahead, name="forecast"),
-            recipes=dict(enumerate(engine.recipes, 1)),
+            recipes=dict(enumerate(engine.recipes(origin), 1)),
             empty=int(outlook.empty[0]),
             fallback=engine.fallback,
             wild=len(recording.present) - len(tame.present),

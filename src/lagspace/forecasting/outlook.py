@@ -39,12 +39,12 @@ class Engine(Protocol):
     #: The lags that it needs at an origin, and how many values the trial must have by then.
     inputs: tuple[Lag, ...]
     window: int
-    #: How each step is forecast, in words.
-    recipes: list[str]
     #: What `Outlook.empty` counts, in words.
     fallback: str
 
     def forecast(self, origins: Origins, generator: np.random.Generator) -> Outlook: ...
+
+    def recipes(self, origin: Origins) -> list[str]: ...
 
 
 def central(draws: Floats, level: float) -> Floats:

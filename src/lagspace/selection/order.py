@@ -64,8 +64,8 @@ def select_order(
         order takes the best of a sequence. "paper" is n^(-1/(2d+1)). By default the best is
         sought in steps of √2, as far as CV keeps falling, and then in half steps.
     penalty : bool
-        Minimise log CV + d ln(n) / n. With False, minimise CV itself as the paper does, which
-        takes white noise for more than it is in most series.
+        Minimise log CV + d ln(n) / n. With False, minimise CV itself, as the paper does. That
+        suits its fixed bandwidth; with one that CV chooses, it often finds lags in white noise.
     delay : int
         Order d uses lags delay, 2 delay, ..., d delay.
     theiler : int, optional

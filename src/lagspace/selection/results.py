@@ -26,7 +26,7 @@ class OrderSelection(Result):
     is_linear: bool
     #: The orders that the data can't tell from the chosen one, itself included.
     plausible: list[int]
-    #: The order with the lowest CV: the paper's rule, with no penalty.
+    #: The order with the lowest CV, with no penalty.
     plain_order: int
     #: Whether the choice is max_order, so that a higher order may be better still.
     at_limit: bool
