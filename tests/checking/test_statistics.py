@@ -97,7 +97,7 @@ def test_rho_and_xi_equal_their_double_loops(theiler):
     block = indicators._Block(fit, slice(None), plan, theiler)
     errors = np.random.default_rng(0).permutation(fit.errors)
     r = sm.OLS(errors, sm.add_constant(fit.terms)).fit().resid
-    x = X[3:] - fit.errors + errors
+    x = X[3:] - fit.errors + r
     apart = np.abs(np.subtract.outer(*[np.arange(len(x))] * 2)) > theiler
 
     def close(column, mu):
@@ -111,7 +111,7 @@ def test_rho_and_xi_equal_their_double_loops(theiler):
         for mu in indicators.RADII * (k != 1):
             given = [apart, close(x - r, mu)]
             expected.append(plain.indicator(close(x, mu), given, [close(column, mu)]))
-    np.testing.assert_allclose(block.score(errors[None], fit.project(errors[None]))[0], expected)
+    np.testing.assert_allclose(block.score(r[np.newaxis])[0], expected)
 
 
 def test_xi_is_part_of_the_dependence_verdict(monkeypatch):

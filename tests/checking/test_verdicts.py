@@ -36,6 +36,23 @@ def test_awkward_correct_models_seldom_fail(name):
     assert sum(run.dependence.rejected for run in runs) <= 4 or not independent
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_blocks_of_a_long_sparse_series_add_up_to_no_dependence(seed):
+    x = np.random.default_rng(seed).poisson(0.002, 20_000)
+    assert ls.check(x, ls.AR(3), n_resamples=199, rng=seed).dependence.pvalue > 0.01
+
+
+def test_one_event_decides_nothing():
+    with pytest.warns(UserWarning, match="too few events"):
+        found = ls.check(1.0 * (np.arange(500) == 200), ls.AR(3), rng=0)
+    assert np.isnan([found.mean.pvalue, found.dependence.pvalue]).all()
+
+
+def test_round_off_is_no_spread():
+    found = ls.check(1.0 * np.isin(np.arange(500), [90, 200, 410]), ls.AR(3), rng=0)
+    assert max(found.dependence.effect.values()) < 10
+
+
 def test_a_grid_is_not_taken_for_dependence():
     assert not check(np.round(processes.ar2(3000, 0) / 1.5), ls.AR(2)).dependence.rejected
 

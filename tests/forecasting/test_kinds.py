@@ -132,7 +132,18 @@ def test_one_wild_value_does_not_widen_every_interval():
 def test_far_outside_the_training_range_the_series_is_followed():
     x = processes.noisy_henon(400, 0)
     history = np.append(x, 50 + 0.1 * processes.white(300, 0))
-    np.testing.assert_allclose(ls.Forecaster(5).fit(x).forecast(history).mean, 50, atol=5)
+    fitted = ls.Forecaster(5).fit(x)
+    np.testing.assert_allclose(fitted.forecast(history).mean, 50, atol=5)
+    assert "process" in fitted.forecast().recipes[1]
+    assert "process" not in fitted.forecast(history).recipes[1]
+
+
+def test_far_outside_the_training_range_a_given_model_has_its_say_with_a_caution():
+    x, model = processes.noisy_henon(400, 0), ls.Polynomial("x1^2 + x2")
+    found = ls.Forecaster(3, model).fit(x).forecast(x + 10)
+    assert found.mean[0] == pytest.approx(model.fit(x).predict(np.append(x + 10, 0))[-1])
+    assert found.empty == 1
+    assert (np.diff(found.interval(), axis=0) > x.std()).all()
 
 
 @pytest.mark.parametrize(("time", "size"), [(0, 1e6), (70, -9999), (118, 300)])

@@ -23,6 +23,7 @@ from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.artifacts import dithered
 from lagspace.series.bins import bin_means, bins
+from lagspace.series.scale import ROUND_OFF
 
 #: The weight of the errors' values beside their sizes. The mean verdict is there for those.
 VALUES = 0.1
@@ -83,7 +84,7 @@ def spread_ratio(residuals: Floats, column: Floats) -> float:
     """The typical error where it is largest, over where it is smallest, in fifths of a lag."""
     labels = bins(column, 5)
     spreads = bin_means(np.abs(residuals - bin_means(residuals, labels)[labels]), labels)
-    spreads = spreads[spreads > 0]
+    spreads = spreads[spreads > ROUND_OFF * np.abs(residuals).mean()]
     return float(spreads.max() / spreads.min()) if len(spreads) else np.nan
 
 

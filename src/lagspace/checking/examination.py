@@ -71,10 +71,11 @@ class Examination:
         nothing = StepDown(np.full(len(self.lags), np.nan), np.full(len(self.lags), np.nan), np.nan)
         mean = dependence = self._verdict(nothing, nothing.evidence)
         step, with_xi, remarks = 0.0, [True] * len(self.lags), {}
-        eventless = is_constant(table.target)
+        events = int(np.count_nonzero(table.target != np.median(table.target)))
+        eventless = events < 2 or is_constant(table.target)
         exact = not eventless and is_exact(regression.residuals, table.target)
         if eventless:
-            undecided("x has one value in every row that can be tested: too few events to tell.")
+            undecided("x varies in at most one row that can be tested: too few events to tell.")
         elif exact and is_exact(np.append(errors, 0), table.target):
             undecided(f"{EXACT_FIT}, so there is nothing to test.")
         elif exact and not smoothed:
@@ -114,7 +115,7 @@ class Examination:
             outliers=len(self.outliers),
             without_xi=[lag.public for lag, xi in zip(self.lags, with_xi, strict=True) if not xi],
             features=[*remarks],
-            events=int(np.count_nonzero(table.target != np.median(table.target))),
+            events=events,
             start_up=candidate.start_up,
             smoothing_bias=max(0.0, float(1 - unbiased / errors.var())) if smoothed else None,
             remarks=[*remarks.values()],

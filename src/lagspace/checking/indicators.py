@@ -56,7 +56,7 @@ def pair_evidence(regression: Regression, with_xi: Sequence[bool], settings: Set
     shuffle_seed, deal_seed = streams(settings.pair_seed, 2)
     shuffle = partial(_shuffle, regression, blocks)
     null = resample(shuffle, shuffles, rows, shuffle_seed, settings.workers, least=10)
-    observed = np.stack([block.score(errors, 0 * errors) for block in blocks], axis=1)
+    observed = np.stack([block.score(errors) for block in blocks], axis=1)
     scores = _studentised(np.vstack([observed, null]))
 
     dealt, generator = np.arange(1, total) % len(scores), np.random.default_rng(deal_seed)
@@ -80,18 +80,16 @@ class _Block:
         table, errors = regression.table, regression.errors[rows]
         self.rows, self.plan, self.theiler, self.clock = rows, plan, theiler, table.clock[rows]
         self.fitted, self.scale = table.target[rows] - table.target[0] - errors, noise_scale(errors)
-        self.lags = dict(zip(table.lags, map(_columns, table.past[rows].T), strict=True))
+        fixed = {F: self.fitted, **dict(zip(table.lags, table.past[rows].T, strict=True))}
+        self.fixed = {lag: _columns(values) for lag, values in fixed.items()}
 
-    def score(self, errors: Floats, shift: Floats) -> Floats:
-        """(replicate, statistic), by lag and then by radius. A new fit takes up the `shift`."""
-        errors, shift = errors[:, self.rows], shift[:, self.rows]
-        values = {X: self.fitted + errors, F: self.fitted + shift, R: errors - shift}
-        moving = {
-            lag: _columns(values[lag], self.scale if lag == R else None)
-            for lag in values
-            if lag in self.plan.conditions
-        }
-        columns, times, counts = self.lags | moving, np.arange(errors.shape[1]), []
+    def score(self, errors: Floats) -> Floats:
+        """(replicate, statistic), by lag and then by radius."""
+        errors = errors[:, self.rows]
+        columns = {**self.fixed, R: _columns(errors, self.scale)}
+        if X in self.plan.conditions:
+            columns[X] = _columns(self.fitted + errors)
+        times, counts = np.arange(errors.shape[1]), []
         for radius in range(len(RADII)):
             at_radius: dict[Lag, Column] = {lag: each[radius] for lag, each in columns.items()}
             counts.append(self.plan.count(at_radius.__getitem__, times, self.theiler, self.clock))
@@ -110,8 +108,10 @@ def _shuffle(
     errors = np.empty((size, len(regression.errors)))
     for each in blocks:
         errors[:, each.rows] = shuffled(regression.errors[each.rows], generator, size)
-    shift = regression.project(errors) if regression.volatility is None else 0 * errors
-    return np.stack([each.score(errors, shift) for each in blocks], axis=1)
+    # The fit stays as it is, so that a row which it follows closely stays close in a replicate.
+    if regression.volatility is None:
+        errors -= regression.project(errors)
+    return np.stack([each.score(errors) for each in blocks], axis=1)
 
 
 def _studentised(values: Floats) -> Floats:

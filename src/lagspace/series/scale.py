@@ -7,6 +7,8 @@ import numpy as np
 from lagspace.runtime.types import Floats
 
 EPSILON = float(np.finfo(float).eps)
+#: Computed values that should be equal may differ by this share of their spread.
+ROUND_OFF = 1e-10
 #: The distance from the 10th to the 90th percentile of a standard normal.
 NORMAL_DECILE_RANGE = 2.5631
 #: Fourth powers of the values must stay within float64.
@@ -44,7 +46,7 @@ def require_variation(values: Floats, name: str) -> None:
 
 def is_exact(residuals: Floats, target: Floats) -> bool:
     """Whether residuals vary only by the round-off of an exact fit."""
-    round_off = max(1e-10 * target.std(), 16 * EPSILON * np.abs(target).max())
+    round_off = max(ROUND_OFF * target.std(), 16 * EPSILON * np.abs(target).max())
     return bool(residuals.std() <= round_off)
 
 
@@ -60,5 +62,5 @@ def robust_scale(ascending: Floats) -> Floats:
     tenth = ascending.shape[-1] // 10
     cap = 1.25 * (ascending[..., -1 - tenth] - ascending[..., tenth]) / NORMAL_DECILE_RANGE
     plain = ascending.std(axis=-1)
-    scale: Floats = np.where(cap > 0, np.minimum(plain, cap), plain)
+    scale: Floats = np.where(cap > ROUND_OFF * plain, np.minimum(plain, cap), plain)
     return scale
