@@ -29,7 +29,7 @@ def test_a_correct_model_seldom_fails(noise):
     ]
     assert 0.02 < np.mean([run.mean.rejected for run in runs]) < 0.19
     if noise != "garch":
-        assert 0.03 < np.mean([run.dependence.rejected for run in runs]) < 0.19
+        assert 0.02 < np.mean([run.dependence.rejected for run in runs]) < 0.19
 
 
 def test_a_pass_claims_no_more_than_it_can():

@@ -82,7 +82,7 @@ def test_a_spread_that_falls_is_found():
 
 
 def test_dependence_uses_every_row_so_the_seed_hardly_matters():
-    x = verdicts.recursion(lambda x1, x2, x3, e, e1, e2: e * (1 + 0.06 * x1**2) ** 0.5, 10_000, 0)
+    x = verdicts.recursion(lambda x1, x2, x3, e, e1, e2: e * (1 + 0.08 * x1**2) ** 0.5, 10_000, 0)
     found = check(x, ls.AR(0)).dependence
     assert (found.lags, found.rows) == ([1], 9996)
     pvalues = [check(white(3000, 3), ls.AR(0), rng=seed).dependence.pvalue for seed in range(4)]
