@@ -138,8 +138,9 @@ def test_the_jackknifes_gradients_are_those_of_fits_that_miss_a_fold():
     target, kernel = np.sin(points).sum(axis=1), Kernel(np.array([0.5, 0.8]), 1e-3)
     gradients = SparseProcess(points, target, kernel).gradients(points[:5])
     for fit, rows in (0, slice(None)), (1, slice(20, None)), (4, slice(60)):
-        exact = GaussianProcess(points[rows], target[rows], kernel).gradient(points[:5])
-        np.testing.assert_allclose(gradients[fit], exact, atol=1e-5)
+        mean = GaussianProcess(points[rows], target[rows], kernel).predict
+        rises = [mean(points[:5] + step) - mean(points[:5] - step) for step in 1e-5 * np.eye(2)]
+        np.testing.assert_allclose(gradients[fit], np.transpose(rises) / 2e-5, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def rss(table, terms):
 @pytest.mark.parametrize("offset", [0, 100])
 def test_libraries_equal_their_terms_written_out(offset):
     table = table_of(processes.ar2(90, 0) + offset, 2, {"u": processes.small_counts(90, 1)})
-    search, column = TermSearch(table, Vocabulary(splines=True)), processes.white(88, 2)
+    search, column = TermSearch(table), processes.white(88, 2)
     column -= column.mean()
     for library in search._libraries(search.fit(ls.Polynomial("(u[1]>1)").terms), True):
         terms = [library.term(k) for k in range(len(library.norms))]

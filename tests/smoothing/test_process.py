@@ -17,12 +17,6 @@ def test_the_mean_is_scikit_learns():
     np.testing.assert_allclose(GaussianProcess(POINTS, TARGET, KERNEL).predict(QUERIES), expected)
 
 
-def test_the_gradient_is_the_slope_of_the_mean():
-    process = GaussianProcess(POINTS, TARGET, KERNEL)
-    rises = [process.predict(QUERIES + d) - process.predict(QUERIES - d) for d in 1e-5 * np.eye(3)]
-    np.testing.assert_allclose(process.gradient(QUERIES), np.transpose(rises) / 2e-5, atol=1e-6)
-
-
 @pytest.mark.parametrize("targets", [TARGET, np.column_stack([TARGET, TARGET**2])])
 def test_held_out_means_are_those_of_a_fit_without_the_rows(targets):
     blocks, groups = [np.arange(50), np.arange(40, 120)], np.arange(20) % 2

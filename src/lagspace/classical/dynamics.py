@@ -45,7 +45,7 @@ class SparseProcess(GaussianProcess):
         self.weights = self._weights[:, 0]
 
     def gradients(self, queries: Floats) -> Floats:
-        """(fit, query, column): the `gradient` of the whole fit, and then without each fold."""
+        """(fit, query, column): the slopes of the whole fit, and then without each fold."""
         centres = np.column_stack([self.points, np.ones(len(self.points))])
         moments = np.einsum("cf,ck->cfk", self._weights, centres).reshape(len(centres), -1)
         parts = spans(len(queries), BATCH // len(centres))

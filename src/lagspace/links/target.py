@@ -51,6 +51,7 @@ class Target:
         # The last known value is still part of the past, so a gap in a mere suspect costs no row.
         self.held = recording.including({k: _held(v) for k, v in recording.channels.items()})
         self.terms: Sequence[Term] = ()
+        self._times = np.empty(0, np.intp)
 
     def inflows(self, n_resamples: int, level: float, rng: Seed) -> dict[str, Inflow]:
         """Each source, tested on what the target's own past and its other parents leave."""
@@ -112,7 +113,11 @@ class Target:
         least = max(LEAST_ROWS, 2 * len(self.own))
         times = self.held.times(self.lags, least)
         times = np.intersect1d(times, self.recording.times(self.parents, least), True)
-        self.table = table = self.held.table(self.lags, times[evenly(len(times), self.max_rows)])
+        times = times[evenly(len(times), self.max_rows)]
+        if np.array_equal(times, self._times):
+            return
+        self.table = table = self.held.table(self.lags, times)
+        self._times = times
         self.curves = cache(lambda lag: Curves(table.past[:, table.lags.index(lag)]))
         timed = least_squares.basis(self.timed[:, table.times].T)
         #: A source may act through its departure from its trends and seasons.

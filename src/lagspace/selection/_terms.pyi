@@ -7,6 +7,7 @@ def exchanges(
     along: Floats,
     freed: Floats,
     norms: Floats,
+    unfixed: Floats,
     overlaps: Floats,
     lost: Floats,
     discounts: Floats,

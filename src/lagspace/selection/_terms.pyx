@@ -43,17 +43,18 @@ def moments(const int[:, ::1] bins, const double[:, ::1] lags, const double[:, :
 
 
 def exchanges(const double[:, ::1] along, const double[:, ::1] freed, const double[::1] norms,
-              const double[::1] overlaps, const double[::1] lost, const double[::1] discounts,
-              double rss, double floor, double new):
+              unfixed, const double[::1] overlaps, const double[::1] lost,
+              const double[::1] discounts, double rss, double floor, double new):
     """For each candidate, the least discounted RSS with it in place of a term, and which term.
 
-    along[:, p] is candidate p in an orthonormal basis of the model, and overlaps[p] its product
-    with the residuals. Dropping term j frees one direction, in which the candidate has
-    freed[j, p] and the target lost[j].
+    along[:, p] is candidate p in an orthonormal basis of the model's terms, and overlaps[p] its
+    product with the residuals. Of its squared length, norms[p], the fixed columns leave unfixed[p].
+    Dropping term j frees one direction, in which the candidate has freed[j, p] and the target
+    lost[j].
     """
     cdef Py_ssize_t j, p, count = norms.shape[0]
     cdef double base, length, overlap, left
-    rests, found, which = np.array(norms), np.full(count, INFINITY), np.zeros(count, np.intc)
+    rests, found, which = np.array(unfixed), np.full(count, INFINITY), np.zeros(count, np.intc)
     cdef double[::1] rest = rests, best = found
     cdef int[::1] out = which
     with nogil:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg.blas import dnrm2
 from scipy.linalg.lapack import dgeqrf, dtrtri
 
-from lagspace.models.least_squares import basis
+from lagspace.models.least_squares import basis, beyond
 from lagspace.models.terms import Term, term_values
 from lagspace.runtime.types import Floats
 from lagspace.selection.charges import Charges
@@ -33,7 +33,7 @@ class Fit(NamedTuple):
     charge: float
     #: The residual sum of squares, and no less than round-off leaves.
     rss: float
-    #: The inverse of R, and Q'y, where QR is the fixed columns and then the terms.
+    #: The inverse of R, and Q'y, where QR is what the fixed columns leave of the terms.
     inverse: Floats
     projection: Floats
     #: For each term, the direction in Q that only it spans.
@@ -51,11 +51,13 @@ class Fits:
     def __init__(self, table: LagTable, fixed: Floats | None = None, rate: float = 1) -> None:
         self.table, self.rows = table, len(table.target)
         self.charges = Charges(table, rate)
-        self.target: Floats = table.target - table.target.mean()
+        centred = table.target - table.target.mean()
         round_off = self.rows * (16 * EPSILON * np.abs(table.target).max()) ** 2
-        self.floor = max(1e-20 * (self.target @ self.target), round_off, 1e-300)
-        constant = np.full((1, self.rows), self.rows**-0.5)
-        self.fixed = constant if fixed is None else basis(fixed).T.copy()
+        self.floor = max(1e-20 * (centred @ centred), round_off, 1e-300)
+        #: Orthonormal rows. They are taken out of the target and each term once (Frisch and Waugh).
+        self.fixed = np.full((1, self.rows), self.rows**-0.5) if fixed is None else basis(fixed).T
+        self.target = beyond(centred, self.fixed.T)
+        self._freedom = 1 - np.einsum("ij,ij->j", self.fixed, self.fixed)
         self._columns: dict[Term, Floats] = {}
         self._fits: dict[tuple[Term, ...], Fit] = {}
 
@@ -68,40 +70,40 @@ class Fits:
 
     def _solved(self, terms: tuple[Term, ...]) -> Fit:
         # On a few hundred rows, numpy's wrappers take five times as long as LAPACK's work.
-        columns = np.array([*self.design(terms), self.target]).T
+        columns = np.array([*map(self.column, terms), self.target]).T
         size = columns.shape[1]
         triangle = dgeqrf(columns, overwrite_a=True)[0][:size] * _upper(size)
-        new = triangle.diagonal()[len(self.fixed) : -1] ** 2 > NEW
+        new = triangle.diagonal()[:-1] ** 2 > NEW
         if not new.all():
             return self.fit(without(terms, int(new.argmin())))
-        rss, inverse = triangle[-1, -1] ** 2 + self.floor, dtrtri(triangle[:-1, :-1])[0]
-        rows = inverse[len(self.fixed) :]
-        freed = rows / np.sqrt((rows * rows).sum(axis=1, keepdims=True))
+        rss = triangle[-1, -1] ** 2 + self.floor
+        inverse = dtrtri(triangle[:-1, :-1])[0] if terms else np.empty((0, 0))
+        freed = inverse / np.sqrt((inverse * inverse).sum(axis=1, keepdims=True))
         deviance, charge = self.rows * log(rss), self.charges.of_model(terms)
         return Fit(terms, deviance, charge, rss, inverse, triangle[:-1, -1], freed)
 
     def column(self, term: Term) -> Floats:
-        """A term's values, centred and of unit length."""
+        """What the fixed columns leave of a term's values, once centred and of unit length."""
         if term not in self._columns:
             column = term_values([term], self.table.lags, self.table.past)[:, 0]
             mean = column.sum() / self.rows
             column -= mean
             length = dnrm2(column)
             column *= 1 / length if length > 1e-13 * abs(mean) else 0
-            self._columns[term] = column
+            self._columns[term] = beyond(column, self.fixed.T)
         return self._columns[term]
 
-    def design(self, terms: Sequence[Term]) -> list[Floats]:
-        """The fixed columns, and then the terms'."""
-        return [*self.fixed, *map(self.column, terms)]
+    def design(self, terms: Sequence[Term]) -> Floats:
+        """The terms' columns, (term, row)."""
+        return np.array([*map(self.column, terms)]).reshape(-1, self.rows)
 
     def span(self, fit: Fit) -> Floats:
-        """Orthonormal columns, (column, row), that span a model."""
-        return np.array(fit.inverse.T @ np.array(self.design(fit.terms)))
+        """Orthonormal columns, (column, row), that span what the terms add to the fixed ones."""
+        return fit.inverse.T @ self.design(fit.terms)
 
     def residuals(self, fit: Fit) -> Floats:
         """What a fit leaves."""
-        fitted: Floats = fit.inverse @ fit.projection @ np.array(self.design(fit.terms))
+        fitted: Floats = fit.inverse @ fit.projection @ self.design(fit.terms)
         return self.target - fitted
 
     def is_better(self, new: Fit, old: Fit) -> bool:
@@ -119,7 +121,7 @@ class Fits:
         change = (self.residuals(old) - residuals) ** 2 / old.rss
         if new.charge > old.charge + TIE and change.sum() ** 2 < LEAST_ROWS * (change @ change):
             return False
-        left_out = residuals / np.maximum(1 - np.einsum("ij,ij->j", span, span), 1e-6)
+        left_out = residuals / np.maximum(self._freedom - np.einsum("ij,ij->j", span, span), 1e-6)
         noise = left_out**2 @ change / (change.sum() or 1)
         inflation = max(1, noise * self.rows / new.rss)
         return bool(old.deviance - new.deviance > inflation * (new.charge - old.charge))

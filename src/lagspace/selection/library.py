@@ -31,8 +31,6 @@ class Vocabulary:
     degree: int = 3
     #: Steps and hinges in one lag, and a step times any lag, as in a threshold autoregression.
     thresholds: bool = True
-    #: With thresholds: squares and cubes of hinges, and a hinge times any lag.
-    splines: bool = False
     #: Only this many lags, the first in the table, have nonlinear terms. None means all.
     curved: int | None = None
     #: Whether the series' zero is arbitrary, as on a log scale, so that products don't use it.
@@ -115,7 +113,7 @@ class Monomials:
 
 
 class Thresholds:
-    """A step, times a power of its hinge, and if `switching` times a lag.
+    """Steps and hinges; or if `switching`, a step times a lag.
 
     `cuts` has a row, ascending, for each of the variables at the positions `which`.
     """
@@ -125,7 +123,6 @@ class Thresholds:
         variables: Variables,
         which: Sequence[int],
         cuts: Floats,
-        powers: int,
         switching: bool,
         charges: Charges,
         places: Floats,
@@ -135,7 +132,7 @@ class Thresholds:
         spreads = variables.spreads[which, np.newaxis]
         bins = np.array([*map(np.searchsorted, cuts, raw)], np.intc)
         self.binned = bins, (raw - centres) / spreads, (cuts - centres) / spreads
-        ones = np.ones(raw.shape[1])
+        ones, powers = np.ones(raw.shape[1]), 1 if switching else 2
         self.partners = variables.values if switching else ones[:, np.newaxis]
         squares = moments(*self.binned, ones, self.partners**2, 2 * powers - 1)[::2]
         self.shape, self.norms = squares.shape, squares.ravel()
@@ -165,7 +162,9 @@ class Library:
         self.penalties = np.exp(self.charges / len(target))
         ends = [*accumulate(len(kind) for family in families for kind in family.charges)]
         self.kinds = [slice(*pair) for pair in pairwise([0, *ends]) if pair[1] > pair[0]]
-        self.fixed, self.target = [*map(self.products, fixed)], self.products(target)
+        #: The squared length that the fixed columns leave of each term.
+        self.unfixed = self.norms - sum(self.products(column) ** 2 for column in fixed)
+        self.target = self.products(target)
         self.known: dict[Term, Floats] = {}
 
     def products(self, column: Floats) -> Floats:

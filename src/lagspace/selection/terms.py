@@ -112,7 +112,7 @@ class TermSearch(Fits):
     def _thinned(self, terms: Sequence[Term]) -> Fit:
         """What is left of many terms once each that doesn't pay is swept out, the worst first."""
         fit = self.fit(terms[: self.rows // 3])
-        rows, rss = fit.inverse[len(self.fixed) :], fit.rss
+        rows, rss = fit.inverse, fit.rss
         weights, covariance = rows @ fit.projection, rows @ rows.T
         refunds, kept = self.charges.refunds(fit.terms, places=False), np.ones(len(rows), bool)
         for count in range(len(rows), 0, -1):
@@ -160,7 +160,8 @@ class TermSearch(Fits):
         for term in fit.terms:
             if term not in library.known:
                 library.known[term] = library.products(self.column(term))
-        along = fit.inverse.T @ np.array([*library.fixed, *map(library.known.get, fit.terms)])
+        known = np.array([*map(library.known.get, fit.terms)])
+        along = fit.inverse.T @ known.reshape(-1, len(library.norms))
         overlaps = library.target - fit.projection @ along
         # The last exchange frees nothing: it is an addition.
         freed, refunds = np.zeros((1, len(along))), np.zeros(1)
@@ -174,6 +175,7 @@ class TermSearch(Fits):
             along,
             freed @ along,
             library.norms,
+            library.unfixed,
             overlaps,
             lost,
             discounts,
@@ -191,7 +193,7 @@ class TermSearch(Fits):
     def _moved(self, terms: tuple[Term, ...], cut: Cut) -> Fit:
         sharing = [term for term in terms if cut in cuts_of([term])]
         others = self.fit(term for term in terms if term not in sharing)
-        span = self.span(others).T
+        span = np.vstack([self.fixed, self.span(others)]).T
         value = best_place(self.table, sharing, cut, span, self.residuals(others), self.floor)
         return others if value is None else self.fit(moved(term, cut, value) for term in terms)
 
@@ -223,9 +225,8 @@ class TermSearch(Fits):
         return self._thresholds([*range(len(lags))], first_cuts(self.variables), places)
 
     def _thresholds(self, which: list[int], cuts: Floats, places: Floats) -> Library:
-        powers = 1 + self.vocabulary.splines
-        forms = [(2 * powers, False), (powers, True)]
         families = [
-            Thresholds(self.variables, which, cuts, *form, self.charges, places) for form in forms
+            Thresholds(self.variables, which, cuts, switching, self.charges, places)
+            for switching in (False, True)
         ]
         return Library(families, self.fixed, self.target)

@@ -124,14 +124,6 @@ class GaussianProcess:
                 means[span][within == group] = covariance[within == group] @ self._without[group]
         return means
 
-    def gradient(self, queries: Floats) -> Floats:
-        """The slopes of the mean of one output, (query, column)."""
-        slopes = np.empty(queries.shape)
-        for span in spans(len(queries), BATCH // len(self.points)):
-            pull = self.kernel(queries[span], self.points) ** 2 * self.weights
-            slopes[span] = pull @ self.points - pull.sum(axis=1, keepdims=True) * queries[span]
-        return 2 * self.kernel.rates**2 * slopes
-
 
 def _likelihood(lower: Floats, target: Floats) -> tuple[float, Floats]:
     """The deviance, and the rows' weights in units of the best amplitude."""
