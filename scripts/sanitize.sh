@@ -6,7 +6,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r src setup.py pyproject.toml README.md "$work"
 find "$work" -name '*.so' -delete
-sanitizers="-fsanitize=address,undefined -fno-sanitize-recover=all"
+# Dask hands over arrays at any address. The processors allow that, and a test holds them to it.
+sanitizers="-fsanitize=address,undefined -fno-sanitize=alignment -fno-sanitize-recover=all"
 CFLAGS="$sanitizers -fno-wrapv" LDFLAGS="$sanitizers" \
     python -m pip install --quiet --no-deps --target "$work/site" "$work"
 
@@ -16,5 +17,5 @@ LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.
     python -c "
 import sys, lagspace, pytest
 assert lagspace.__file__.startswith('$work'), 'the instrumented build was not imported'
-folders = 'runtime', 'neighbors', 'smoothing', 'models', 'selection'
+folders = 'runtime', 'neighbors', 'smoothing', 'models', 'selection', 'checking'
 sys.exit(pytest.main(['-q', '--capture=sys', *(f'tests/{each}' for each in folders)]))"

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -51,6 +52,17 @@ def test_threads_change_nothing(expected, threads):
 def test_a_process_pool_changes_nothing(expected):
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         assert everything(pool.map) == expected
+
+
+@pytest.mark.usefixtures("instruction_set")
+def test_arrays_may_arrive_at_any_address():
+    def shifted(function, tasks):
+        buffers = []
+        message = pickle.dumps((function, tasks), 5, buffer_callback=buffers.append)
+        odd = [memoryview(bytearray(b" " + each.raw()))[1:] for each in buffers]
+        return map(*pickle.loads(message, buffers=odd))
+
+    assert everything(shifted) == everything(1)
 
 
 def die_once(marker, x, fitted):

@@ -60,7 +60,8 @@ class Build(Result):
         count, mean = len(self.steps), self.check.mean
         if self.set_aside is not None:
             fault = "misses something too" if mean.rejected else "passes its check"
-            return f"No short equation beats the linear {self.model}, which {fault} {self._pvalue}."
+            fault = "the data can't test" if math.isnan(mean.pvalue) else f"{fault} {self._pvalue}"
+            return f"No short equation beats the linear {self.model}, which {fault}."
         short = len(self.equation) <= LONGEST_SHOWN
         subject = self.equation if short else f"An equation of {count} terms"
         if self.check.exact:

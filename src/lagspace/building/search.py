@@ -22,7 +22,6 @@ from lagspace.series.artifacts import MOST_SPIKES
 from lagspace.series.lags import SERIES, Lag
 from lagspace.series.recording import LagTable, Recording
 from lagspace.series.scale import EPSILON, is_constant
-from lagspace.series.splits import evenly
 
 LEAST_ROWS, MOST_PRODUCTS = 20, 100_000
 #: Nonlinear terms take the nearest lags: so many of each channel, and so many in all.
@@ -76,7 +75,7 @@ class Builder:
     def table(self, recording: Recording) -> LagTable:
         """The rows that a search uses."""
         times = recording.times(self.lags, LEAST_ROWS)
-        return recording.table(self.lags, times[evenly(len(times), self.max_rows)])
+        return recording.table(self.lags, times[recording.thinned(times, self.max_rows)])
 
     def best(self, recording: Recording, workers: Workers) -> tuple[Found, Recording]:
         """The best equation on any scale, and the recording without its misrecorded values."""

@@ -20,7 +20,6 @@ from lagspace.series.artifacts import cause_of, spikes
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import consecutive, parse_lags
 from lagspace.series.scale import require_variation
-from lagspace.series.splits import evenly
 
 MAX_ROWS = 65_536
 
@@ -71,7 +70,7 @@ def check(
         ρ and ξ ignore pairs this close in time. The other statistics count no pairs, so they need
         no such window.
     max_rows : int or None
-        On a longer series, use this many evenly spread rows.
+        On a longer series, use this many evenly spread rows, or more if its events are rare.
     rng, workers
         The seed of the replicates, and the threads; see :doc:`/conventions`.
 
@@ -210,7 +209,7 @@ def compare(
             f"{len(phase)}."
         )
     times = phase
-    used = times[evenly(len(times), max_rows)]
+    used = times[recording.thinned(times, max_rows)]
     examination = Examination(
         recording, used, len(times), tested, seasons, heights, settings, cause
     )

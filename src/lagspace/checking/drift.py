@@ -12,11 +12,14 @@ import numpy as np
 
 from lagspace.checking.regression import noise_scale
 from lagspace.checking.suspects import best_cut
+from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats, Seed
 from lagspace.series.bins import bin_means
 
 #: Blocks have about so many rows, and their number is within these limits.
 BLOCK_ROWS, BLOCKS = 10, (15, 40)
+#: Their edges are moved by up to this share of a block.
+UNEVEN = 0.1
 MEMORIES = np.array([-0.5, -0.25, 0, 0.2, 0.4, 0.55, 0.7, 0.8, 0.9, 0.97])
 #: The replicates remember this much more than the data seems to, since short series understate it.
 MARGIN = 0.2
@@ -44,7 +47,9 @@ def drift(values: Floats, n_resamples: int, rng: Seed, steps: int = 1) -> Drift:
     from scipy.signal import lfilter
 
     count = min(len(values), np.clip(len(values) // BLOCK_ROWS, *BLOCKS))
-    means = bin_means(values, np.arange(len(values)) * count // len(values))
+    # Equal blocks would beat slowly with a cycle of nearly their own length.
+    edges = (np.arange(1, count) + UNEVEN * spawned(0).uniform(-1, 1, count - 1)) / count
+    means = bin_means(values, np.searchsorted(edges, (np.arange(len(values)) + 0.5) / len(values)))
     _, [memory], [shape] = _likelihood_ratios(means[np.newaxis], steps)
     memory = min(memory + MARGIN, MEMORIES[-1])
     shocks = np.random.default_rng(rng).standard_normal((n_resamples, count))

@@ -176,13 +176,13 @@ def _fitted(
     recording.times(lags := consecutive(count, delay), LEAST_ROWS)
     candidate = as_candidate(default_model(recording, delay) if model is None else model, recording)
     times = shared_times(recording, [candidate], lags, LEAST_ROWS)
-    times = times[evenly(len(times), max_rows)]
+    times = times[recording.thinned(times, max_rows)]
     require_variation(recording.values[times], "x")
     fit = partial(_searched if model is None else _given, candidate, recording, lags)
     name, regression = fit(times)
     # One wild error, as where two runs were joined, would bend the fit more than a slight change.
     usual = np.abs(regression.errors) <= WILD * noise_scale(regression.errors)
-    if 1 - FEW < usual.mean() < 1:
+    if 1 - FEW < usual.mean() < 1 and not is_constant(regression.table.target[usual]):
         name, regression = fit(times[usual])
     return name, regression, times
 
@@ -228,13 +228,14 @@ def _test(part: Regression, level: float, n_resamples: int, rng: Seed, workers: 
 
 def _level(table: LagTable, n_resamples: int, rng: Seed) -> Drift:
     """The drift of the series, less any season that would leak into the means of its blocks."""
-    values, rows = table.target - table.target.mean(), np.arange(len(table.target))
+    # Bounding comes first: it would turn what is left of a season into a drift.
+    values, rows = Curves(table.target).bounded, np.arange(len(table.target))
+    values -= values.mean()
     period = strongest_cycle(values, table.times).period
     if CYCLES * period < np.ptp(table.times):
         waves = least_squares.basis(harmonics(table.times, period, 1).T)
         season = waves @ (values @ waves)
         values = values - season * (SEASONAL[0] < season.var() / values.var() < SEASONAL[1])
-    values = Curves(values).bounded
     found = drift(values, n_resamples, rng, STEPS)
     # One step fits a bump badly, so it is dated again beside a second.
     flat, row = np.full((1, len(rows)), len(rows) ** -0.5), found.row

@@ -16,6 +16,7 @@ CORRELATED, SMOOTH = 0.8, 0.2
 LONGEST_STEP, LEAST_STEPS = 1000, 200
 #: Predictions carry the orbit over a gap of at most this many steps.
 LONGEST_HOLE = 4
+STRETCHES = 8
 
 
 def natural_step(recording: Recording) -> int:
@@ -51,14 +52,20 @@ def orbit(
     step: int,
     most: int | None,
 ) -> LagTable:
-    """Up to `most` rows that are `step` apart, with short gaps filled by prediction."""
+    """Rows that are `step` apart, with short gaps filled by prediction.
+
+    If there are more than `most`, so many are taken in a few stretches across the series.
+    """
     times = recording.times(lags)
     phase = np.bincount(times % step).argmax()
-    last = times[times % step == phase][:most][-1]
+    rows, wanted = times[times % step == phase], np.zeros(len(recording.values), bool)
+    parts = np.array_split(rows, min(STRETCHES, len(rows)) if most and len(rows) > most else 1)
+    for part in parts:
+        wanted[part[0] : part[: most and -(-most // len(parts))][-1] + 1 : step] = True
     if not recording.unbroken:
-        values, lengths = recording.values.copy(), _hole_lengths(recording)[:last]
+        values, lengths = recording.values.copy(), _hole_lengths(recording)
         holes = np.flatnonzero((lengths > 0) & (lengths < (LONGEST_HOLE + 1) * step))
-        holes = holes[(holes % step == phase) & (holes > times[0])]
+        holes = holes[wanted[holes]]
         low, high = recording.present.min(), recording.present.max()
         while len(holes):  # a hole may have to wait for those before it
             checkpoint()
@@ -69,7 +76,7 @@ def orbit(
             values[holes[ready]], holes = evaluate(past[ready]).clip(low, high), holes[~ready]
         recording = recording.including({SERIES: values})
         times = recording.times(lags)
-    return recording.table(lags, times[(times % step == phase) & (times <= last)])
+    return recording.table(lags, times[wanted[times]])
 
 
 def _hole_lengths(recording: Recording) -> Floats:

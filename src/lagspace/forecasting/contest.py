@@ -1,6 +1,6 @@
 """Which candidates are tried, and their held-out forecasts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,8 +10,9 @@ from lagspace.forecasting.candidates import Averaged, Candidate, Direct, Iterate
 from lagspace.forecasting.drivers import Drivers
 from lagspace.forecasting.ensemble import Ensemble
 from lagspace.forecasting.library import Coordinates, Library, Training
-from lagspace.forecasting.origins import Origins, band, validation_origins
+from lagspace.forecasting.origins import Origins, band, trial_edges, validation_origins
 from lagspace.forecasting.rules import Given, Linear, Local, Process, Rule, predict_together
+from lagspace.forecasting.seasons import HARMONICS
 from lagspace.forecasting.trends import Trend
 from lagspace.forecasting.warp import evening_warp
 from lagspace.models.ar import ar_by_aic
@@ -22,6 +23,7 @@ from lagspace.series.lags import SERIES, Lag, consecutive
 from lagspace.series.recording import Recording
 from lagspace.smoothing.local import LocalFit
 from lagspace.smoothing.process import Kernel
+from lagspace.smoothing.structural import Season
 
 #: The numbers of lags that are tried, as far as there are so many rows for each.
 DIMENSIONS, ROWS_A_LAG = (1, 2, 3, 4, 6, 8, 12, 20, 32, 48), 14
@@ -46,6 +48,8 @@ DIRECT = 5
 SHARPER, FEW_LAGS = 2.3, 6
 #: It costs the cube of its rows, and where there are more than this, local fits do as well.
 PROCESS_ROWS = 700
+#: A long season is also forecast from the same point in so many of its last cycles.
+CYCLES = 6
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,8 @@ class Contest:
     def among_all(self, given: Coordinates | None) -> Ensemble:
         """The blend of every kind of candidate, in the given coordinates or in many."""
         spaces = [given] if given else self._spaces()
-        fixed: list[Candidate] = [Trend(self.own, self.history), self.autoregression]
+        trend = Trend(self.own, self.history)
+        fixed: list[Candidate] = [trend, self.autoregression, *self._repeats(trend.seasons)]
         fixed += self.drivers.candidates()
         origins = self._origins(fixed, [lag for each in spaces for lag in each.lags])
         direct: dict[Local, Floats] = {}
@@ -138,6 +143,15 @@ class Contest:
     def _linear(self, coordinates: Coordinates) -> Iterated:
         rule = Linear(Library(replace(self.training, span=1), coordinates))
         return Iterated(self.drivers.completed(rule), self.ranges)
+
+    def _repeats(self, seasons: Sequence[Season]) -> Iterator[Iterated]:
+        """For a season too long for its waves to follow every edge: an AR in its last cycles."""
+        for period in {round(each.period) for each in seasons if each.period > 2 * HARMONICS[-1]}:
+            room = min(self.history - 1, np.diff(trial_edges(self.own)).max() // 3)
+            cycles = range(period, min(room, CYCLES * period) + 1, period)
+            lags = (Lag(SERIES, 1), *(Lag(SERIES, k + more) for k in cycles for more in (0, 1)))
+            if cycles and len(self.own.times(lags, 0)) > period:
+                yield self._linear(Coordinates(lags))
 
     def _origins(self, candidates: Sequence[Candidate], lags: Sequence[Lag]) -> Origins:
         needed = {*lags, *(lag for each in candidates for lag in each.inputs)}

@@ -10,6 +10,7 @@ from lagspace.forecasting.origins import ALWAYS, Origins
 from lagspace.runtime.types import Floats, SeriesLike
 from lagspace.series.inputs import as_recording, channel, named_drivers
 from lagspace.series.recording import Recording
+from lagspace.series.scale import LARGEST
 from lagspace.series.values import as_floats, refuse_infinite
 
 
@@ -29,6 +30,8 @@ def as_history(training: Recording, history: SeriesLike, exog: Any) -> Recording
         raise ValueError(
             "history ends in a gap; cut it at its last value, and forecast from there."
         )
+    if any(np.nanmax(np.abs(each), initial=0) > LARGEST for each in recording.channels.values()):
+        raise ValueError(f"history has a value beyond {LARGEST:g}, which is too extreme.")
     for name, values in training.drivers.items():
         if np.isnan(recording.channel(name)).all() and not np.isnan(values).all():
             raise ValueError(f"The driver {name!r} has no value beside the history.")

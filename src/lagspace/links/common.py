@@ -12,6 +12,7 @@ from lagspace.runtime.types import Floats, Integers
 from lagspace.series.lags import Lag, consecutive
 from lagspace.series.patterns import harmonics, strongest_cycle
 from lagspace.series.recording import Recording
+from lagspace.series.scale import is_constant
 
 #: A function of time must add to a channel's own past, of so many lags, what noise would add
 #: with only this chance.
@@ -25,7 +26,7 @@ ROWS_A_TERM = 6
 PLENTY = 84
 
 
-def functions_of_time(recording: Recording) -> Floats:
+def functions_of_time(recording: Recording, max_rows: int | None) -> Floats:
     """(function, time): every trend, shift and cycle that some channel shows, by time in the trial.
 
     All channels then allow for them all, since a season too weak to see in one may be strong in
@@ -40,8 +41,9 @@ def functions_of_time(recording: Recording) -> Floats:
         times = recording.predictable([Lag(name, 0), *lags])
         if len(times) < 4 * ROWS_A_TERM:
             continue
+        times = times[recording.thinned(times, max_rows)]
         values, past = recording.channel(name)[times], recording.past(lags, times)
-        while len(functions) < room:
+        while len(functions) < room and not is_constant(values):
             fit = _Fit(values, past, functions, elapsed, times)
             merit, terms = max(fit.options(room - len(functions)), key=lambda each: each[0])
             if merit <= 0:

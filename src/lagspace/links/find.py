@@ -98,7 +98,7 @@ def find_links(
     steps = [lag.steps for lag in own_lags(lags, delay)]
     labels, recording = _channels(data)
     check_integer("channels times lags", len(labels) * len(steps), most=MAX_CANDIDATES)
-    timed = functions_of_time(recording)
+    timed = functions_of_time(recording, max_rows)
     inflows = partial(_inflows, recording, steps, timed, max_rows, n_resamples, level)
     tasks = list(zip(labels, streams(rng, len(labels)), strict=True))
     found, rows = zip(*run(inflows, tasks, workers, "Finding links"), strict=True)

@@ -20,7 +20,6 @@ from lagspace.selection.library import Vocabulary
 from lagspace.selection.terms import TermSearch
 from lagspace.series.lags import SERIES, Lag
 from lagspace.series.recording import Recording
-from lagspace.series.splits import evenly
 
 #: A spare parent costs a little power, and a missed one makes false links, so terms come cheap.
 VOCABULARY = Vocabulary(degree=2, thresholds=False, rate=0.6, most=12)
@@ -113,7 +112,7 @@ class Target:
         least = max(LEAST_ROWS, 2 * len(self.own))
         times = self.held.times(self.lags, least)
         times = np.intersect1d(times, self.recording.times(self.parents, least), True)
-        times = times[evenly(len(times), self.max_rows)]
+        times = times[self.recording.thinned(times, self.max_rows)]
         if np.array_equal(times, self._times):
             return
         self.table = table = self.held.table(self.lags, times)

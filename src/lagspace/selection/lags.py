@@ -10,14 +10,13 @@ from lagspace.models.kernel_ar import KernelAR
 from lagspace.runtime.arguments import MAX_HORIZON, check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import LagLike, Lags, SeriesLike, Workers
-from lagspace.selection.order import LEAST_ROWS, redundant_rows
+from lagspace.selection.order import LEAST_ROWS, redundant_rows, scored_rows
 from lagspace.selection.results import LagSelection
 from lagspace.selection.subsets import Subset, SubsetSearch, one_fewer
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import most_recent, parse_lags
 from lagspace.series.memory import fair_window
 from lagspace.series.scale import require_variation
-from lagspace.series.splits import evenly
 from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation, narrowed
 
 MAX_ROWS = 2000
@@ -98,7 +97,8 @@ def select_lags(
     least = max(theiler or 0, horizon - 1)
     table = recording.table(lags, recording.times(lags, least=2 * (LEAST_ROWS + least)))
     require_variation(table.target, "x")
-    window, scored = max(fair_window(table, theiler), least), evenly(len(table.times), max_rows)
+    window = max(fair_window(table, theiler), least)
+    scored = scored_rows(recording, table, max_rows)
 
     # The order's penalty, raised because the best of many lags looks good by chance.
     penalty = math.log(len(scored) * len(lags) ** 2) / len(scored)

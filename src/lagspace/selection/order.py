@@ -9,6 +9,7 @@ from lagspace import defaults
 from lagspace.models import least_squares
 from lagspace.models.ar import AR
 from lagspace.models.kernel_ar import MAX_ROWS, KernelAR
+from lagspace.results.result import undecided
 from lagspace.runtime.arguments import MAX_LAGS, check_integer
 from lagspace.runtime.options import checks_options
 from lagspace.runtime.types import Floats, Integers, Seed, SeriesLike, Workers
@@ -18,12 +19,12 @@ from lagspace.selection.results import OrderSelection
 from lagspace.series.inputs import as_recording
 from lagspace.series.lags import parse_lags
 from lagspace.series.memory import fair_window, redundancy
-from lagspace.series.recording import LagTable
+from lagspace.series.recording import LagTable, Recording
 from lagspace.series.scale import require_variation
 from lagspace.series.splits import evenly
 from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation, narrowed
 
-LEAST_ROWS = 10
+LEAST_ROWS, LEAST_EVENTS = 10, 10
 #: The linear baseline is fitted on at most this many rows, besides those that are scored.
 LINEAR_ROWS = 50_000
 
@@ -108,7 +109,7 @@ def select_order(
     table = recording.table(lags, recording.times(lags, least=LEAST_ROWS + len(lags)))
     require_variation(table.target, "x")
     window, channels = fair_window(table, theiler), len(lags) // max_order
-    scored = evenly(len(table.times), max_rows)
+    scored = scored_rows(recording, table, max_rows)
     sizes, repeats = channels * np.arange(max_order + 1.0), redundant_rows(table, scored, window)
     weight = repeats * math.log(len(scored)) / len(scored) if penalty else 0.0
     lines = linear_errors(table, scored)[::channels]
@@ -159,6 +160,17 @@ def select_order(
         neighbors=dict(enumerate([len(table.times), *neighbors.tolist()])),
         cv_by_bandwidth=dict(enumerate(scores.tried, 1)),
     )
+
+
+def scored_rows(recording: Recording, table: LagTable, max_rows: int | None) -> Integers:
+    """The rows whose values are predicted."""
+    targets = table.target[scored := recording.thinned(table.times, max_rows)]
+    if (events := np.count_nonzero(targets != np.median(targets))) < LEAST_EVENTS < len(scored) / 2:
+        undecided(
+            f"Only {events} of the {len(scored):,} rows that are scored differ from the usual "
+            "value: too few events to tell. Sum x over longer steps."
+        )
+    return scored
 
 
 def mean_errors(table: LagTable, scored: Integers, theiler: int) -> Floats:

@@ -13,7 +13,11 @@ from lagspace.runtime.arguments import MAX_POINTS
 from lagspace.runtime.types import Booleans, Floats, Integers
 from lagspace.series.lags import SERIES, Lag, reach
 from lagspace.series.scale import deviation
+from lagspace.series.splits import evenly
 from lagspace.series.values import fill_gaps
+
+#: To hold so many events, a sample may have up to this many times the rows that were asked for.
+EVENTS, MOST_GROWTH = 100, 8
 
 
 class LagTable(NamedTuple):
@@ -203,6 +207,22 @@ class Recording:
         then = (times + steps).clip(0, len(self.values) - 1)
         within = self.clock[then] - self.clock[times] == steps
         return np.where(within, self.channel(channel)[then], np.nan)
+
+    def thinned(self, times: Integers, most: int | None) -> Integers:
+        """The positions of `most` evenly spread times; or of more, if events are rare.
+
+        An event is a value other than its channel's median. All that a sparse channel has to tell
+        is in its events, so the sample grows until it should hold enough.
+        """
+        if most is None or len(times) <= most:
+            return np.arange(len(times))
+        rows, fewest = evenly(len(times), most), len(times)
+        for channel in self.channels.values():
+            values = channel[times]
+            usual = np.sort(values[rows])[np.count_nonzero(~np.isnan(values[rows])) // 2]
+            fewest = min(fewest, int(np.count_nonzero(np.abs(values - usual) > 0)) or fewest)
+        enough = min(EVENTS * len(times) // fewest, MOST_GROWTH * most)
+        return evenly(len(times), enough) if enough > most else rows
 
     def table(self, lags: Sequence[Lag], times: Integers) -> LagTable:
         """The lag table at `times`."""
