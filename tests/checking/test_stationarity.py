@@ -78,3 +78,16 @@ def test_several_steps_do_not_pass_for_memory():
 @pytest.mark.parametrize("noise", [0, 0.03])
 def test_a_huge_step_is_dated_to_its_first_row(noise):
     assert stationarity(np.repeat([0, 1], 100) + noise * white(200, 0)).changes == [100]
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+@pytest.mark.parametrize("period", [7, 12, 124])
+def test_a_strong_season_is_no_trend(period, noise):
+    rng = np.random.default_rng(period)
+    x = np.exp(np.sin(2 * np.pi / period * np.arange(5000))) + noise * rng.normal(size=5000)
+    assert not ls.stationarity(x, n_resamples=199, rng=0).rejected
+
+
+def test_a_change_in_the_rate_of_rare_events_is_found():
+    x = 1.0 * (np.random.default_rng(0).random(20_000) < np.repeat([0.003, 0.012], 10_000))
+    assert abs(ls.stationarity(x, n_resamples=199, rng=0).changes[0] - 10_000) < 2000

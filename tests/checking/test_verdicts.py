@@ -224,3 +224,14 @@ def test_a_dozen_jumps_are_enough_and_their_lag_is_tested():
     assert check(verdicts.jumps(2000, 107), ls.AR(1)).mean.lags == [3]
     e = white(2000, 0)
     assert check(e + 15 * (np.roll(e, 9) < -2.3), ls.AR(0)).mean.lags == [9]
+
+
+def test_thinning_keeps_enough_of_a_series_rare_events():
+    x, times = np.zeros(40_000), np.random.default_rng(0).choice(39_000, 60, replace=False)
+    x[times] = x[times + 3] = 1
+    found = check(x, ls.AR(1), max_rows=4000)
+    assert 3 in found.mean.lags
+    assert found.events > 80
+    assert check(white(40_000, 0), ls.AR(1), max_rows=4000).rows == 4000
+    with pytest.warns(UserWarning, match="too few events"):
+        ls.select_order(x, 3, max_rows=100)

@@ -161,3 +161,8 @@ def test_an_exact_cycle_does_not_show_how_stable_it_is():
     x = logistic(1000, 3.835)[500:]
     low, high = ls.lyapunov(x, rng=0).interval
     assert low < np.log(np.abs(3.835 * (1 - 2 * x))).mean() < high
+
+
+def test_a_long_series_is_not_judged_by_its_start():
+    x = np.append(np.zeros(2500), ls.datasets.henon(40_000, rng=0))
+    assert ls.lyapunov(x, max_rows=2000, rng=0).chaotic

@@ -186,3 +186,17 @@ def test_a_wild_last_value_may_be_a_slip_or_a_new_level():
     x = np.append(10 + processes.white(119, 0), 60)
     forecast = ls.Forecaster(6).fit(x).forecast()
     assert covered(forecast, 10) == covered(forecast, 60) == 1
+
+
+@pytest.mark.parametrize("width", [1, 100])
+def test_a_long_season_keeps_its_edges(width):
+    x = 1.0 * (np.arange(2200) % 200 < width)
+    np.testing.assert_allclose(
+        ls.Forecaster(200).fit(x[:2000]).forecast().mean, x[2000:], atol=0.01
+    )
+
+
+def test_an_absurd_history_is_refused():
+    x = processes.noisy_henon(200, 0)
+    with pytest.raises(ValueError, match="too extreme"):
+        ls.Forecaster(3).fit(x).forecast(np.append(x, -1e200))
