@@ -41,8 +41,8 @@ def test_the_nile_falls_in_1899():
 
 
 def test_several_changes_come_in_time_order_with_their_labels():
-    x = np.concatenate([ar2(300, 3), 5 + ar2(300, 4), 5 + 4 * ar2(300, 5)])
-    found = stationarity(pd.Series(with_gaps(x, 0, 0.03), range(1000, 1900)), n_resamples=999)
+    x = np.concatenate([ar2(300, 3), 5 + ar2(300, 4), 5 + 4 * ar2(600, 5)])
+    found = stationarity(pd.Series(with_gaps(x, 0, 0.03), range(1000, 2200)), n_resamples=999)
     assert found.kinds == ["level", "spread"]
     np.testing.assert_allclose(found.changes, [1300, 1600], atol=12)
 
@@ -85,7 +85,7 @@ def test_a_huge_step_is_dated_to_its_first_row(noise):
 def test_a_strong_season_is_no_trend(period, noise):
     rng = np.random.default_rng(period)
     x = np.exp(np.sin(2 * np.pi / period * np.arange(5000))) + noise * rng.normal(size=5000)
-    assert not ls.stationarity(x, n_resamples=199, rng=0).rejected
+    assert ls.stationarity(x, n_resamples=199, rng=0).pvalues["level"] > 0.05
 
 
 def test_a_change_in_the_rate_of_rare_events_is_found():

@@ -47,8 +47,7 @@ def default_lags(
     """The lags to test, and the lengths of the seasons or cycles that they were made to reach."""
     own = [lag for candidate in candidates for lag in candidate.inputs]
     longest = -(-max(reach(own), *(candidate.order for candidate in candidates)) // delay)
-    start = recording.before(int(recording.times(())[:ECHO_ROWS][-1]) + 1)
-    seasons = [each for each in (*(c.season for c in candidates), *_echoes(start)) if each]
+    seasons = [each for each in (*(c.season for c in candidates), *echoes(recording)) if each]
     near = [season // delay + 1 for season in seasons if season // delay < MOST_LAGS]
     count = min(max(longest + EXTRA_LAGS, FEWEST_LAGS, *near), MOST_LAGS)
     count = min(count, max(1, len(recording.present) // delay - LEAST_ROWS - len(own) - 2))
@@ -63,8 +62,9 @@ def default_lags(
     return tuple(dict.fromkeys(lags)) or parse_lags(1, delay, recording.drivers), seasons
 
 
-def _echoes(recording: Recording) -> list[int]:
-    """A cycle that rules the series, a near lag that a short AR misses, and a far one."""
+def echoes(recording: Recording) -> list[int]:
+    """A cycle that rules the series, a near lag that a short AR misses, and a far one; or 0s."""
+    recording = recording.before(int(recording.times(())[:ECHO_ROWS][-1]) + 1)
     times, furthest = recording.times(()), min(len(recording.present) // 4, FURTHEST)
     cycle = dominant_cycle(recording.values[times], times)
     best = ar_by_aic(recording)

@@ -1,11 +1,12 @@
 """Which candidates are tried, and their held-out forecasts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
+from lagspace.checking.reach import echoes
 from lagspace.forecasting.candidates import Averaged, Candidate, Direct, Iterated, Ranges, lags_at
 from lagspace.forecasting.drivers import Drivers
 from lagspace.forecasting.ensemble import Ensemble
@@ -48,8 +49,9 @@ DIRECT = 5
 SHARPER, FEW_LAGS = 2.3, 6
 #: It costs the cube of its rows, and where there are more than this, local fits do as well.
 PROCESS_ROWS = 700
-#: A long season is also forecast from the same point in so many of its last cycles.
-CYCLES = 6
+#: A long season is also forecast from the same point in so many of its last cycles, if that
+#: leaves at most this share of the AR's error.
+CYCLES, BETTER = 6, 0.95
 
 
 @dataclass(frozen=True)
@@ -144,14 +146,26 @@ class Contest:
         rule = Linear(Library(replace(self.training, span=1), coordinates))
         return Iterated(self.drivers.completed(rule), self.ranges)
 
-    def _repeats(self, seasons: Sequence[Season]) -> Iterator[Iterated]:
-        """For a season too long for its waves to follow every edge: an AR in its last cycles."""
-        for period in {round(each.period) for each in seasons if each.period > 2 * HARMONICS[-1]}:
-            room = min(self.history - 1, np.diff(trial_edges(self.own)).max() // 3)
-            cycles = range(period, min(room, CYCLES * period) + 1, period)
-            lags = (Lag(SERIES, 1), *(Lag(SERIES, k + more) for k in cycles for more in (0, 1)))
-            if cycles and len(self.own.times(lags, 0)) > period:
-                yield self._linear(Coordinates(lags))
+    def _repeats(self, seasons: Sequence[Season]) -> list[Iterated]:
+        """For a season too long for waves to follow its edges: an AR in its last cycles.
+
+        Its long lags cost validation many origins, so it must first fit better than the AR.
+        """
+        longest, errors = np.diff(trial_edges(self.own)).max(), {}
+        if longest < 6 * HARMONICS[-1]:
+            return []
+        for period in sorted({*(round(each.period) for each in seasons), *echoes(self.own)}):
+            if 2 * HARMONICS[-1] < period <= min(self.history - 1, longest // 3):
+                furthest = np.clip(min(self.history - 1, longest // 5), period, CYCLES * period)
+                steps = [k + more for k in range(period, furthest + 1, period) for more in (0, 1)]
+                lags = tuple(Lag(SERIES, k) for k in (1, *steps))
+                if len(self.own.times(lags, 0)) > len(self.own.present) // 2:
+                    repeat = self._linear(Coordinates(lags))
+                    errors[repeat] = _one_step_error(repeat)
+        enough = BETTER * _one_step_error(self.autoregression)
+        return [
+            each for each in sorted(errors, key=errors.__getitem__)[:1] if errors[each] < enough
+        ]
 
     def _origins(self, candidates: Sequence[Candidate], lags: Sequence[Lag]) -> Origins:
         needed = {*lags, *(lag for each in candidates for lag in each.inputs)}
@@ -178,6 +192,11 @@ class Contest:
         lags = [consecutive(count, self.delay) for count in DIMENSIONS if count <= most]
         warps = dict.fromkeys([None, evening_warp(self.own.present)])
         return [Coordinates(each, None, warp, TAPER) for warp in warps for each in lags]
+
+
+def _one_step_error(linear: Iterated) -> float:
+    assert isinstance(linear.rule, Linear)
+    return float(linear.rule.library.plane.residuals[:, 0].std())
 
 
 def _worth_feeding_back(ranked: Sequence[Local]) -> list[Rule]:
