@@ -1,4 +1,4 @@
-"""Manuca & Savit's Tables I-III, and a default `check`, beside Python loops over cKDTree."""
+"""Manuca & Savit's Tables I-III beside a Python loop over cKDTree; threads; a long `check`."""
 
 from functools import partial
 
@@ -55,20 +55,6 @@ def tree_tables_loop(x):
         tree_tables(lfilter([1], np.append(1, -coefficients[1:]), shocks))
 
 
-def tree_check_loop(x, order, lags):
-    """Only the dependence verdict's counts: the mean verdict's sums are left out."""
-    table, rng = processes.lag_matrix(x, lags), np.random.default_rng(0)
-    _, fitted = regress(table[:, 0], table[:, 1 : order + 1])
-    past = {f"x{k}": table[:, k] for k in range(1, lags + 1)}
-    indicators = [each for k in past for each in (("r", [], k), ("x", ["f"], k))]
-    for _ in range(PEER_REPLICATES):
-        y = fitted + rng.permutation(table[:, 0] - fitted)
-        _, f = regress(y, table[:, 1 : order + 1])
-        columns = {"x": y, "f": f, "r": y - f, **past}
-        for mu in 0.3, 0.6:
-            tree_indicators(columns, {k: columns[k].std() for k in "xfr"}, mu, indicators)
-
-
 if __name__ == "__main__":
     x = ls.datasets.henon_sum(512, rng=0)
     heading("Resampling, 512 points", "call", "ms a replicate", "cKDTree loop", "ratio")
@@ -77,11 +63,6 @@ if __name__ == "__main__":
     np.testing.assert_allclose([found[name].statistic for name in TABLES], tree_tables(x))
     peer = timed(partial(tree_tables_loop, x), 2)[1] / PEER_REPLICATES * 1000
     row("Tables I-III", ours, peer, f"{peer / ours:.0f}x")
-
-    found, ours = timed(partial(ls.check, x, rng=0), 2)
-    loop = partial(tree_check_loop, x, len(found.model.lags), len(found.lags))
-    peer = timed(loop)[1] / PEER_REPLICATES * 999
-    row(f"check, {found.name}", ours, peer, f"{peer / ours:.0f}x")
 
     heading("Two threads", "job", "one thread, s", "two", "ratio")
     points = processes.lag_matrix(processes.white(400_000, 0), 4)

@@ -28,7 +28,7 @@ CALLS = {
     "build_model(x, **w)": 1000,
     "stationarity(x)": 1000,
     "find_links({'x': x, 'y': x[::-1]})": 1000,
-    "AR(2).fit(x).simulate(10_000)": 1000,
+    "AR(2).fit(x).simulate(len(x))": 10_000,
     "AR(9).fit(x).predict(x)": 10_000,
     "KernelAR(3, **w).fit(x).predict(x)": 1000,
     "select_order(x, **w)": 1000,
@@ -75,7 +75,8 @@ BREADTHS = {
 
 
 def short(call):
-    return f"`{call.split('(')[0]}`" + ", IAAFT" * ("iaaft" in call)
+    name = "simulate" if "simulate" in call else call.split("(")[0]
+    return f"`{name}`" + ", IAAFT" * ("iaaft" in call)
 
 
 def sizes():
@@ -144,10 +145,10 @@ def commands():
 
         heading("Whole commands on both cores, seconds", "command", "1,000 points", "10,000")
         names = "check", "build", "order", "space", "forecast", "stationarity", "lyapunov"
-        for command in *names, "dimension", "report":
+        for command in *names, "links", "dimension", "report":
             output, times = ["-o", f"{folder}/report.html"] * (command == "report"), []
             for n in 1000, 10_000:
-                np.savetxt(path, x[:n])
+                np.savetxt(path, x[: 3 * n].reshape(3, n).T if command == "links" else x[:n])
                 times.append(seconds(program, command, path, *output))
             row(command, *times)
 
