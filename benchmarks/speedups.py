@@ -27,7 +27,11 @@ CALLS = {
         "ls.check(x, exog=u, rng=0)",
     ),
     "check, 700 points": ("x = planted(700)", "ls.check(x, rng=0)"),
-    "backtest, 2,000 points, horizon 150": (
+    "backtest, 2,000 noisy points, horizon 150": (
+        "x = planted(2000)",
+        "ls.backtest(x, ls.Forecaster(horizon=150), rng=0)",
+    ),
+    "backtest, 2,000 Lorenz points, horizon 150": (
         "x = ls.datasets.lorenz(2000, rng=8)",
         "ls.backtest(x, ls.Forecaster(horizon=150), rng=0)",
     ),

@@ -6,6 +6,8 @@ column by column, so that their distances are found side by side.
 
 from numpy import empty, zeros
 
+from lagspace.runtime.instructions import aligned
+
 from libc.math cimport INFINITY, fabs
 
 from lagspace.runtime.simd cimport (
@@ -41,7 +43,7 @@ def grow(const double[:, ::1] points):
     cdef Py_ssize_t i, k, dim = points.shape[0], size = points.shape[1]
     cdef Py_ssize_t leaves = (size + LEAF - 1) // LEAF
     cdef double[::1] keys = empty(size)
-    arrays = (empty((leaves, dim, LEAF)), empty(size, "n"),
+    arrays = (aligned((leaves, dim, LEAF)), empty(size, "n"),
               empty(2 * leaves, "n"), empty(2 * leaves))
     cdef Tree tree = view(arrays[0], arrays[1], arrays[2], arrays[3])
     with nogil:

@@ -1,12 +1,16 @@
-"""The run-time choice among a kernel's builds."""
+"""The run-time choice among a kernel's builds, and memory that suits them."""
 
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from math import prod
 from typing import Any, TypeVar
 
+import numpy as np
+
 from lagspace.runtime._cpu import vector_level
+from lagspace.runtime.types import Floats
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -19,6 +23,13 @@ def fastest(kernel: Kernel) -> Kernel:
     """The best build of a portable kernel that exists, up to the active instruction set."""
     build: Kernel = _best_build(kernel, active)
     return build
+
+
+def aligned(shape: tuple[int, ...]) -> Floats:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    spare = np.zeros(prod(shape) + 8)
+    start = -spare.ctypes.data % 64 // 8
+    return spare[start : start + prod(shape)].reshape(shape)
 
 
 @cache

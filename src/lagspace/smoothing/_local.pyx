@@ -23,6 +23,25 @@ cdef inline Lanes dot(const double* a, const double* b, Py_ssize_t count) noexce
     return add(even, odd)
 
 
+cdef inline void dots(const double* a, const double* rows, Py_ssize_t count, Py_ssize_t dim,
+                      double* found) noexcept nogil:
+    """The products of `a` with so many rows. Four at a time share each load of it."""
+    cdef Py_ssize_t i, j, k
+    cdef Lanes value
+    cdef Lanes sums[4]
+    for j in range(0, count - 3, 4):
+        for k in range(4):
+            sums[k] = each(0)
+        for i in range(dim):
+            value = load(a + LANES * i)
+            for k in range(4):
+                sums[k] = multiply_add(value, load(rows + LANES * ((j + k) * dim + i)), sums[k])
+        for k in range(4):
+            store(found + LANES * (j + k), sums[k])
+    for j in range(count - count % 4, count):
+        store(found + LANES * j, dot(a, rows + LANES * j * dim, dim))
+
+
 cdef inline double* row_of(double* matrix, Py_ssize_t i) noexcept nogil:
     """Row i of a packed lower triangle."""
     return matrix + LANES * (i * (i + 1) // 2)
@@ -66,8 +85,9 @@ cdef void process_weights(const double* offsets, Py_ssize_t count, Py_ssize_t di
     for i in range(count):
         store(lengths + LANES * i, dot(offsets + step * i, offsets + step * i, dim))
         store(weights + LANES * i, divide(one, multiply_add(load(lengths + LANES * i), rate, one)))
+        dots(offsets + step * i, offsets, i, dim, row_of(matrix, i))
         for j in range(i):
-            apart = multiply_add(dot(offsets + step * i, offsets + step * j, dim), each(-2),
+            apart = multiply_add(load(row_of(matrix, i) + LANES * j), each(-2),
                                  add(load(lengths + LANES * i), load(lengths + LANES * j)))
             store(row_of(matrix, i) + LANES * j, divide(one, multiply_add(apart, rate, one)))
         store(row_of(matrix, i) + LANES * i, each(1 + noise))

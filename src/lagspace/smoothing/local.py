@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagspace.runtime.instructions import fastest
+from lagspace.runtime.instructions import aligned, fastest
 from lagspace.runtime.types import Floats, Integers
 from lagspace.runtime.workers import checkpoint, spans
 from lagspace.smoothing._local import fit, scratch_size
@@ -27,7 +27,7 @@ class LocalFit(NamedTuple):
     def apply(self, points: Floats, futures: Floats, queries: Floats, nearest: Integers) -> Floats:
         """Forecasts, (query, horizon), given each query's neighbours, nearest first."""
         nearest = nearest[:, : self.neighbors]
-        scratch = np.empty(scratch_size(nearest.shape[1], points.shape[1]))
+        scratch = aligned((scratch_size(nearest.shape[1], points.shape[1]),))
         forecasts = np.zeros((len(queries), futures.shape[1]))
         for span in spans(len(queries), QUERIES_AT_ONCE):
             checkpoint()

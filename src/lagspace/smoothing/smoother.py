@@ -1,12 +1,11 @@
 """The Nadaraya-Watson estimate with a product kernel, never through an n-by-n matrix."""
 
 from functools import partial
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from lagspace.runtime.instructions import fastest
+from lagspace.runtime.instructions import aligned, fastest
 from lagspace.runtime.types import Booleans, Floats, Integers, Workers
 from lagspace.runtime.workers import run, spans
 from lagspace.smoothing._smooth import TILE_ROWS, epanechnikov, gaussian
@@ -41,7 +40,7 @@ class Smoother:
         count = -(-len(order) // TILE_ROWS)
         size = -(-len(order) // (8 * count)) * 8
         padded = np.append(order, np.full(count * size - len(order), order[-1]))
-        self.tiles = _aligned((count, points.shape[1] + 2, size))
+        self.tiles = aligned((count, points.shape[1] + 2, size))
         for k, column in enumerate([*points.T, targets - self.level, clock]):
             self.tiles[:, k] = column[padded].reshape(count, size)
         self.tiles[:, -1].flat[len(order) :] = np.nan
@@ -93,15 +92,8 @@ class Smoother:
         return found
 
 
-def _aligned(shape: tuple[int, ...]) -> Floats:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    spare = np.zeros(prod(shape) + 8)
-    start = -spare.ctypes.data % 64 // 8
-    return spare[start : start + prod(shape)].reshape(shape)
-
-
 def _buffers(*shape: int) -> tuple[Floats, Floats]:
-    return _aligned((*shape, 16)), np.empty((*shape, 2))
+    return aligned((*shape, 16)), np.empty((*shape, 2))
 
 
 def _in_ladders(sharpness: Floats) -> tuple[Integers, Floats]:
