@@ -62,11 +62,6 @@ def accuracy():
 
 def speed():
     make, truth = networks.SYSTEMS["network"]
-    data = make(POINTS, 0)
-    heading("Five channels, one thread", "method", "s", "found / false")
-    for name, method in {"find_links": ours, "ParCorr": parcorr, "CMIknn": cmiknn}.items():
-        links, seconds = timed(partial(method, data), 2)
-        row(name, seconds, cell([networks.score(links, truth)]))
     parts = [make(2000, seed) for seed in range(10)]
     data = {f"{name}{k}": values for k, part in enumerate(parts) for name, values in part.items()}
     truth = {(f"{s}{k}", lag, f"{t}{k}") for s, lag, t in truth for k in range(10)}
@@ -76,6 +71,11 @@ def speed():
     print(
         f"\nFifty channels of 2,000 points: {seconds:.1f} s, {cell([networks.score(links, truth)])}"
     )
+    data, truth = make(POINTS, 0), networks.SYSTEMS["network"][1]
+    heading("Five channels, one thread", "method", "s", "found / false")
+    for name, method in {"find_links": ours, "ParCorr": parcorr, "CMIknn": cmiknn}.items():
+        links, seconds = timed(partial(method, data), 2)
+        row(name, seconds, cell([networks.score(links, truth)]))
 
 
 if __name__ == "__main__":

@@ -44,8 +44,6 @@ def sizes_of(errors: Floats) -> Floats:
 
 def drift(values: Floats, n_resamples: int, rng: Seed, steps: int = 1) -> Drift:
     """Test values that have no heavy tail. Several `steps` would otherwise pass for memory."""
-    from scipy.signal import lfilter
-
     count = min(len(values), np.clip(len(values) // BLOCK_ROWS, *BLOCKS))
     # Equal blocks would beat slowly with a cycle of nearly their own length.
     edges = (np.arange(1, count) + UNEVEN * spawned(0).uniform(-1, 1, count - 1)) / count
@@ -54,7 +52,7 @@ def drift(values: Floats, n_resamples: int, rng: Seed, steps: int = 1) -> Drift:
     memory = min(memory + MARGIN, MEMORIES[-1])
     shocks = np.random.default_rng(rng).standard_normal((n_resamples, count))
     shocks[:, 0] /= np.sqrt(1 - memory**2)
-    series = np.vstack([means, lfilter([1], [1, -memory], shocks)])
+    series = np.vstack([means, shocks @ np.linalg.inv(np.eye(count) - memory * np.eye(count, k=1))])
     parts = np.array_split(series, -(-len(series) // 256))
     statistics = np.concatenate([_likelihood_ratios(part, steps)[0] for part in parts])
     flat = np.full((len(values), 1), len(values) ** -0.5)

@@ -13,6 +13,7 @@ from lagspace.models.candidate import Candidate
 from lagspace.runtime.seeds import spawned
 from lagspace.runtime.types import Floats
 from lagspace.series.lags import SERIES, Lag, parse_lags, reach
+from lagspace.series.memory import lagged_products
 from lagspace.series.recording import Recording
 
 #: A check needs this many rows beyond those that fitting does.
@@ -86,15 +87,13 @@ def _echo(errors: Floats, nearest: int, furthest: int) -> int:
 
     Past the consecutive lags only a season is sought, and a season repeats with the same sign.
     """
-    from scipy.fft import irfft, next_fast_len, rfft
     from scipy.special import ndtri
 
     if nearest > furthest or not (scale := np.nanstd(errors)):
         return 0
     filled = np.nan_to_num(errors / scale)
-    size = next_fast_len(len(errors) + furthest, real=True)
-    spectra = np.abs(rfft([filled, filled**2, ~np.isnan(errors)], size)) ** 2
-    products, squares, pairs = irfft(spectra, size)[:, nearest : furthest + 1]
+    sums = lagged_products(np.array([filled, filled**2, ~np.isnan(errors)]), furthest)
+    products, squares, pairs = sums[:, nearest:]
     products = products.clip(min=0) if nearest > MOST_LAGS else np.abs(products)
     # Two wild values correlate at any distance, so the products must also agree among themselves.
     scores = products / np.sqrt(np.maximum(pairs, 1)) * (products**2 > 9 * squares)

@@ -6,6 +6,7 @@ from scipy.special import logsumexp
 from lagspace.forecasting.line import Line
 from lagspace.forecasting.origins import trial_edges
 from lagspace.series.lags import Lag
+from lagspace.series.memory import lagged_products
 from lagspace.series.patterns import detrended, strongest_cycle
 from lagspace.series.recording import Recording
 from lagspace.smoothing.structural import Season, Structures
@@ -65,6 +66,5 @@ def _guesses(recording: Recording, line: Line) -> list[Season]:
         return []
     period = strongest_cycle(detrended(values[times], times, 2), times).period
     changes = np.nan_to_num(np.diff(values))
-    power = np.abs(np.fft.rfft(changes - changes.mean(), 2 * len(changes))) ** 2
-    repeat = 2 + int(np.fft.irfft(power)[2 : len(changes) // 2].argmax())
+    repeat = 2 + int(lagged_products(changes - changes.mean(), len(changes) // 2 - 1)[2:].argmax())
     return [_season(period, USUAL), _season(round(period), USUAL), _season(repeat, HARMONICS[-1])]

@@ -10,6 +10,7 @@ from lagspace.checking.suspects import best_cut
 from lagspace.models import least_squares
 from lagspace.runtime.types import Floats, Integers
 from lagspace.series.lags import Lag, consecutive
+from lagspace.series.memory import lagged_products
 from lagspace.series.patterns import harmonics, strongest_cycle
 from lagspace.series.recording import Recording
 from lagspace.series.scale import is_constant
@@ -133,9 +134,7 @@ def _tuned(values: Floats, period: float) -> float:
 
 def _whole_period(values: Floats, longest: int) -> int:
     """The period whose mean profile Akaike's criterion prefers, or 0 for none."""
-    from scipy.signal import correlate
-
-    products = correlate(values, values, method="fft")[len(values) :]
+    products = lagged_products(values, len(values) - 1)[1:]
     periods = range(2, min(longest, len(values) // 3) + 1)
     # A profile explains p (1 + 2 Σ ρ(k p)) variances, where ρ is the autocorrelation.
     gains = {p: p * (2 * products[p - 1 :: p].sum() - values @ values) for p in periods}

@@ -16,16 +16,20 @@ LONGEST = 2**20
 ADJACENT, ARCS = 0.9, 8
 
 
-def autocorrelation(recording: Recording, max_lag: int) -> Floats:
-    """At lags 0 to `max_lag`, over the pairs within a trial that have no gap at either end."""
+def lagged_products(values: Floats, max_lag: int) -> Floats:
+    """Σ x[t] x[t - k] along the last axis, for k from 0 to `max_lag`."""
     from scipy.fft import irfft, next_fast_len, rfft
 
+    size = next_fast_len(values.shape[-1] + max_lag + 1, real=True)
+    return np.asarray(irfft(np.abs(rfft(values, size)) ** 2, size)[..., : max_lag + 1])
+
+
+def autocorrelation(recording: Recording, max_lag: int) -> Floats:
+    """At lags 0 to `max_lag`, over the pairs within a trial that have no gap at either end."""
     level, sums, room = np.nanmean(recording.values), np.zeros((2, max_lag + 1)), LONGEST
     for trial in filter(len, recording.places):
         values = recording.values[trial[0] : trial[-1] + 1][:room] - level
-        size = next_fast_len(len(values) + max_lag + 1, real=True)
-        spectra = rfft([fill_gaps(values), ~np.isnan(values)], size)
-        sums += irfft(np.abs(spectra) ** 2, size)[:, : max_lag + 1]
+        sums += lagged_products(np.array([fill_gaps(values), ~np.isnan(values)]), max_lag)
         if not (room := room - len(values)):
             break
     covariance = np.where(sums[1] > 0.5, sums[0] / np.maximum(sums[1], 1), 0)
