@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 import lagspace as ls
-from benchmarks.harness import heading, over_seeds, real, row, timed
+from benchmarks.harness import heading, in_child, over_seeds, real, row, timed
 from tests import networks
 
-POINTS, LAGS, RUNS = 500, 3, 100
+POINTS, LAGS, RUNS, TIME_OUT = 500, 3, 100, 300
 
 
 def ours(data, seed=0):
@@ -74,8 +74,10 @@ def speed():
     data, truth = make(POINTS, 0), networks.SYSTEMS["network"][1]
     heading("Five channels, one thread", "method", "s", "found / false")
     for name, method in {"find_links": ours, "ParCorr": parcorr, "CMIknn": cmiknn}.items():
-        links, seconds = timed(partial(method, data), 2)
-        row(name, seconds, cell([networks.score(links, truth)]))
+        if found := in_child(partial(timed, partial(method, data), 2), TIME_OUT):
+            row(name, found[1], cell([networks.score(found[0], truth)]))
+        else:
+            row(name, f"stopped at {TIME_OUT}", "")
 
 
 if __name__ == "__main__":
