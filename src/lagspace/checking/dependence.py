@@ -57,8 +57,8 @@ def spread_evidence(regression: Regression, settings: Settings) -> Floats:
     )
     family = Family(tests, np.full((rows, 1), rows**-0.5), len(regression.curves))
     errors = (regression.errors / noise_scale(regression.errors)).astype(np.float32)
-    basis = regression.basis[order, : None if regression.volatility is None else 0]
-    block = partial(_shuffled_evidence, family, basis.astype(np.float32), errors, parts)
+    basis = regression.taken_out[order].astype(np.float32)
+    block = partial(_shuffled_evidence, family, basis, errors, parts)
     null = resample(
         block,
         settings.n_resamples,

@@ -25,7 +25,7 @@ from lagspace.runtime.types import Floats, Integers
 from lagspace.series.artifacts import rounding_step
 from lagspace.series.lags import Lag
 from lagspace.series.recording import Recording
-from lagspace.series.scale import is_constant, is_exact
+from lagspace.series.scale import count_events, is_constant, is_exact
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Examination:
         nothing = StepDown(np.full(len(self.lags), np.nan), np.full(len(self.lags), np.nan), np.nan)
         mean = dependence = self._verdict(nothing, nothing.evidence)
         step, with_xi, remarks = 0.0, [True] * len(self.lags), {}
-        events = int(np.count_nonzero(table.target != np.median(table.target)))
+        events = count_events(table.target)
         eventless = events < 2 or is_constant(table.target)
         exact = not eventless and is_exact(regression.residuals, table.target)
         if eventless:

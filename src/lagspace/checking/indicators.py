@@ -109,8 +109,7 @@ def _shuffle(
     for each in blocks:
         errors[:, each.rows] = shuffled(regression.errors[each.rows], generator, size)
     # The fit stays as it is, so that a row which it follows closely stays close in a replicate.
-    if regression.volatility is None:
-        errors -= regression.project(errors)
+    errors -= errors @ regression.taken_out @ regression.taken_out.T
     return np.stack([each.score(errors) for each in blocks], axis=1)
 
 

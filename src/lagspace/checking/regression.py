@@ -32,6 +32,11 @@ class Regression:
         """Orthonormal columns that span the intercept and the terms."""
         return least_squares.basis(self.terms[:, [not is_constant(term) for term in self.terms.T]])
 
+    @property
+    def taken_out(self) -> Floats:
+        """The columns that shuffled errors are made orthogonal to; none, with a volatility."""
+        return self.basis if self.volatility is None else self.basis[:, :0]
+
     def project(self, values: Floats) -> Floats:
         """The fitted values of (row,) or (batch, row)."""
         return (values @ self.basis) @ self.basis.T

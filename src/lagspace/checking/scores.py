@@ -149,9 +149,8 @@ class Family:
         centred = values - values.mean(axis=1, keepdims=True)
         spreads = np.sqrt(np.einsum("ij,ij->i", centred, centred) / values.shape[1])
         centred /= np.where(spreads > 0, spreads, 1)[:, np.newaxis]
-        parts = [
-            *zip(spans(values.shape[1], -(-values.shape[1] // len(picks))), picks, strict=True)
-        ]
+        length = values.shape[1]
+        parts = [*zip(spans(length, -(-length // len(picks))), picks, strict=True)]
         squares = [
             np.square(sum(batch.scores(centred, rows)[..., drawn] for rows, drawn in parts))
             for batch in self.batches
@@ -198,13 +197,18 @@ def _orthonormal_tests(tests: Iterable[Probe], basis: Floats) -> Iterator[Probe]
     remaining = iter(tests)
     while chunk := [*islice(remaining, 1 + BATCH_VALUES // len(basis) // 2)]:
         checkpoint()
-        overlaps = (rest := np.vstack([test.directions for test in chunk])) @ basis
-        rest -= overlaps @ basis.T
-        stop = 0
-        for test in chunk:
-            own = slice(stop, stop := stop + len(test.directions))
-            mixes = whitener(test.directions @ test.directions.T, overlaps[own])
-            yield test._replace(directions=mixes @ rest[own])
+        found = _orthonormal_each([test.directions for test in chunk], basis)
+        for test, directions in zip(chunk, found, strict=True):
+            yield test._replace(directions=directions)
+
+
+def _orthonormal_each(sets: Sequence[Floats], basis: Floats) -> Iterator[Floats]:
+    rest, stop = np.vstack(sets, dtype=float), 0
+    overlaps = rest @ basis
+    rest -= overlaps @ basis.T
+    for directions in sets:
+        own = slice(stop, stop := stop + len(directions))
+        yield whitener(directions @ directions.T, overlaps[own]) @ rest[own]
 
 
 def _batch(tests: dict[int, Floats]) -> _Batch:
@@ -228,8 +232,7 @@ def _along(axes: Floats, directions: NDArray[np.floating]) -> Floats:
 
 def orthonormal(directions: Floats, basis: Floats) -> Floats:
     """Orthonormal rows that span what the `directions` add to the columns of `basis`."""
-    overlaps = directions @ basis
-    return whitener(directions @ directions.T, overlaps) @ (directions - overlaps @ basis.T)
+    return next(_orthonormal_each([directions], basis))
 
 
 def widened(basis: Floats, directions: Floats) -> Floats:

@@ -16,6 +16,7 @@ CORRELATED, SMOOTH = 0.8, 0.2
 LONGEST_STEP, LEAST_STEPS = 1000, 200
 #: Predictions carry the orbit over a gap of at most this many steps.
 LONGEST_HOLE = 4
+#: A long series is read in so many stretches, so that an odd start does not decide.
 STRETCHES = 8
 
 

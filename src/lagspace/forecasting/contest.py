@@ -162,10 +162,9 @@ class Contest:
                 if len(self.own.times(lags, 0)) > len(self.own.present) // 2:
                     repeat = self._linear(Coordinates(lags))
                     errors[repeat] = _one_step_error(repeat)
-        enough = BETTER * _one_step_error(self.autoregression)
-        return [
-            each for each in sorted(errors, key=errors.__getitem__)[:1] if errors[each] < enough
-        ]
+        if not errors or min(errors.values()) >= BETTER * _one_step_error(self.autoregression):
+            return []
+        return [min(errors, key=errors.__getitem__)]
 
     def _origins(self, candidates: Sequence[Candidate], lags: Sequence[Lag]) -> Origins:
         needed = {*lags, *(lag for each in candidates for lag in each.inputs)}

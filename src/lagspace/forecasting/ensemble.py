@@ -1,6 +1,5 @@
 """For each step, an average of the few candidates that did best on held-out training data."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -91,13 +90,10 @@ class Ensemble:
 
     def recipes(self, origin: Origins) -> list[str]:
         """How each step from one origin is forecast, in words."""
-        outside, used = (
-            len(self._outside(origin)),
-            defaultdict[Candidate, Floats](lambda: np.zeros(1)),
-        )
-        for each, weights in self.weights.items():
-            each = self.first if outside and _gives_way(each) else each
-            used[each] = used[each] + weights
+        outside, used = len(self._outside(origin)), dict[Candidate, Floats]()
+        for candidate, weights in self.weights.items():
+            acting = self.first if outside and _gives_way(candidate) else candidate
+            used[acting] = weights + used.get(acting, 0)
         texts = {steps: _recipe(used, steps.start) for steps in set(map(band, range(self.horizon)))}
         return [texts[band(step)] for step in range(self.horizon)]
 

@@ -20,7 +20,7 @@ from lagspace.series.inputs import as_recording
 from lagspace.series.lags import parse_lags
 from lagspace.series.memory import fair_window, redundancy
 from lagspace.series.recording import LagTable, Recording
-from lagspace.series.scale import require_variation
+from lagspace.series.scale import count_events, require_variation
 from lagspace.series.splits import evenly
 from lagspace.smoothing.cross_validation import Bandwidth, CrossValidation, narrowed
 
@@ -164,8 +164,8 @@ def select_order(
 
 def scored_rows(recording: Recording, table: LagTable, max_rows: int | None) -> Integers:
     """The rows whose values are predicted."""
-    targets = table.target[scored := recording.thinned(table.times, max_rows)]
-    if (events := np.count_nonzero(targets != np.median(targets))) < LEAST_EVENTS < len(scored) / 2:
+    scored = recording.thinned(table.times, max_rows)
+    if (events := count_events(table.target[scored])) < LEAST_EVENTS < len(scored) / 2:
         undecided(
             f"Only {events} of the {len(scored):,} rows that are scored differ from the usual "
             "value: too few events to tell. Sum x over longer steps."

@@ -33,6 +33,11 @@ def is_constant(values: Floats) -> bool:
     return not extent(values)
 
 
+def count_events(values: Floats) -> int:
+    """How many of the values differ from their median."""
+    return int(np.count_nonzero(values != np.median(values)))
+
+
 def require_variation(values: Floats, name: str) -> None:
     """Refuse values that give no scale to measure closeness by."""
     if not (span := extent(values)):
